@@ -1,0 +1,5 @@
+//! Image sets.
+
+mod images;
+
+pub use images::Images;

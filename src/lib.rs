@@ -1,0 +1,24 @@
+//! Takes a diffractive optical neural network from masks to the workshop.
+//!
+//! Inside the library lengths are metres and angles radians. Arrays are `[row, column]`, with x
+//! along the columns and y along the rows. A wave travels as `exp(+ikz)` and a layer multiplies
+//! it by `exp(+iφ)`.
+
+// Each module uses only those above it.
+pub mod error;
+
+pub mod files;
+pub mod progress;
+pub mod units;
+
+pub mod optics;
+
+pub mod process;
+
+pub mod design;
+
+pub mod data;
+
+pub mod profile;
+
+pub use error::{Error, Result};

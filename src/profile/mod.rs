@@ -1,0 +1,4 @@
+//! TOML into the checked settings of the other modules.
+
+pub mod document;
+pub mod section;
