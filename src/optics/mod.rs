@@ -1,5 +1,9 @@
 //! Physics with no files and no threads: grids, impulse responses and materials.
 
 mod grid;
+mod material;
+mod materials;
 
 pub use grid::{Shape, Window};
+pub use material::{Material, Spectrum, interpolate};
+pub use materials::named_materials;

@@ -1,4 +1,6 @@
 //! TOML into the checked settings of the other modules.
 
 pub mod document;
+pub mod fabrication;
+mod material;
 pub mod section;
