@@ -1,0 +1,218 @@
+//! The assembly sheet, as tables of text that any page can print.
+
+use super::check::{Severity, check};
+use super::litho::Masks;
+use super::patchwork::Rect;
+use super::print::spacer_thickness;
+use super::{layer_file, notes::notes, relief_depth};
+use crate::data::Images;
+use crate::design::{Activation, Design, Network, Parameter, Scheme};
+use crate::process::{Fabrication, Printing, Process};
+use crate::units::{Dimension, show_share, significant};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// How to put the exported parts together.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Assembly {
+    /// Those with no rows are left out.
+    pub tables: Vec<Table>,
+    /// Whole sentences.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Table {
+    pub heading: String,
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+}
+
+fn table<const N: usize>(
+    heading: &str,
+    columns: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> Table {
+    let rows = rows.into_iter().map(Vec::from).collect();
+    Table { heading: heading.to_owned(), columns: columns.map(str::to_owned).into(), rows }
+}
+
+/// A length that someone will set or cut to, so with more figures than usual.
+fn exact(metres: f64) -> String {
+    let (name, size) = Dimension::Length.unit_for(metres);
+    format!("{} {name}", significant((metres * 1e12).round() / 1e12 / size + 0.0, 6))
+}
+
+impl Assembly {
+    pub(super) fn new(design: &Design, fabrication: &Fabrication, objects: &Images) -> Self {
+        let (network, process) = (&design.network, &fabrication.process);
+        let object = |(index, &label): (usize, &usize)| {
+            let ending = if let Process::Print(_) = process { "stl" } else { "gds" };
+            let class = objects.class_names.get(label).cloned().unwrap_or(label.to_string());
+            [format!("object_{}.{ending}", index + 1), class]
+        };
+        let doubtful =
+            check(network, fabrication).into_iter().filter(|f| f.severity != Severity::Ok);
+        let mut tables = vec![
+            layers(network, process),
+            spacings(network, process),
+            etches(network, process),
+            windows(network),
+            other_optics(design),
+            table("Test objects", ["File", "Class"], objects.labels.iter().enumerate().map(object)),
+            table(
+                "Near the limits of the process",
+                ["Rule", "This design", "Limit"],
+                doubtful.map(|finding| [finding.rule, finding.measured, finding.limit]),
+            ),
+        ];
+        tables.retain(|table| !table.rows.is_empty());
+        Self { tables, notes: notes(network, fabrication, !objects.is_empty()) }
+    }
+}
+
+fn layers(network: &Network, process: &Process) -> Table {
+    let plate = &network.plate;
+    let ending = match process {
+        Process::Print(_) => ".stl",
+        Process::BinaryMasks(_) => ".gds",
+        Process::Grayscale(..) | Process::Slm(..) => ".png",
+    };
+    let row = |layer: usize| {
+        let [rows, columns] = network.layer_shape(layer);
+        let facing =
+            if network.layers[layer].reversed { "source (file mirrored)" } else { "detectors" };
+        let solid = |length: f64| plate.substance.map_or("none".to_owned(), |_| exact(length));
+        [
+            (layer + 1).to_string(),
+            layer_file(layer, ending),
+            format!("{rows} × {columns} of {}", exact(network.layer_pitch(layer))),
+            facing.to_owned(),
+            solid(plate.base()),
+            solid(relief_depth(plate)),
+        ]
+    };
+    let columns = ["Layer", "File", "Pixels", "Pattern faces", "Base or wafer", "Relief depth"];
+    table("Layers, in the order that light meets them", columns, (0..network.layers.len()).map(row))
+}
+
+fn spacings(network: &Network, process: &Process) -> Table {
+    let face = |layer: usize, is_exit: bool| {
+        let side = match (process, is_exit != network.layers[layer].reversed) {
+            (Process::Slm(..), _) => "panel",
+            (Process::Print(_), true) => "foot of the relief",
+            (_, true) => "patterned face",
+            (_, false) => "flat face",
+        };
+        format!("layer {}, {side}", layer + 1)
+    };
+    let is_framed = matches!(process, Process::Print(Printing { frame: Some(_), .. }));
+    let row = |gap: usize| {
+        let spacer = spacer_thickness(network, gap).filter(|_| is_framed);
+        [
+            (gap + 1).to_string(),
+            gap.checked_sub(1).map_or("input plane".to_owned(), |layer| face(layer, true)),
+            if gap < network.layers.len() { face(gap, false) } else { "output plane".to_owned() },
+            exact(network.air(gap)),
+            exact(network.gaps[gap]),
+            spacer.map_or("none".to_owned(), |size| {
+                format!("spacer_{}.stl, {}", gap + 1, exact(size))
+            }),
+        ]
+    };
+    let columns = ["Gap", "From", "To", "Set to", "Air-equivalent", "Spacer"];
+    table("Spacings", columns, (0..network.gaps.len()).map(row))
+}
+
+fn etches(network: &Network, process: &Process) -> Table {
+    let masks = Masks::of(network, process).filter(|_| matches!(process, Process::BinaryMasks(_)));
+    let wave = network.plate.wave_height().unwrap_or(0.0);
+    let row = |mask: u16| {
+        [mask.to_string(), format!("{mask} and {}", 100 + mask), exact(wave / f64::from(1 << mask))]
+    };
+    table("Etches", ["Mask", "GDS layers", "Depth"], (1..=masks.map_or(0, |m| m.count)).map(row))
+}
+
+fn windows(network: &Network) -> Table {
+    let readout = &network.readout;
+    let name = |index: usize| match readout.scheme {
+        Scheme::Conventional => format!("detector of class {index}"),
+        Scheme::Differential if index < readout.classes => format!("detector + of class {index}"),
+        Scheme::Differential => format!("detector − of class {}", index - readout.classes),
+        Scheme::Hybrid => format!("camera region {index}"),
+    };
+    let detectors = readout.detectors.iter().enumerate().filter(|_| network.classifies());
+    let places = [("input".to_owned(), network.input.window)].into_iter();
+    let rows = places.chain(detectors.map(|(index, &window)| (name(index), window))).map(
+        |(name, window)| {
+            let Rect { centre, size } = Rect::of(network, window);
+            [name, exact(centre[0]), exact(centre[1]), exact(size[0]), exact(size[1])]
+        },
+    );
+    let heading = "Input and detectors, from the axis, looking back towards the source";
+    table(heading, ["Part", "X (right)", "Y (up)", "Width", "Height"], rows)
+}
+
+/// What a relief cannot hold.
+fn other_optics(design: &Design) -> Table {
+    let (network, mut rows) = (&design.network, Vec::new());
+    for (index, layer) in network.layers.iter().enumerate() {
+        let (number, file) = (index + 1, |ending| layer_file(index, ending));
+        if layer.amplitude {
+            let file = file("_amplitude.png");
+            let what = format!("{file}: the power passed, 65535 for all; seen from the detectors");
+            rows.push([format!("on layer {number}"), "amplitude mask".to_owned(), what]);
+        }
+        if layer.repeats_input {
+            let (scale, bias) = (file("_S.csv"), file("_B.csv"));
+            let what = format!(
+                "shows 2π(S·i + B) for each image i, from {scale} and {bias}; the layer's other files hold only B"
+            );
+            rows.push([format!("as layer {number}"), "spatial light modulator".to_owned(), what]);
+        }
+        if let Some(activation) = layer.activation {
+            let (part, what) = match activation {
+                Activation::Photorefractive => (
+                    "photorefractive crystal".to_owned(),
+                    "delays light by π·I/(1 + I), with I in units of the input's intensity; not exported",
+                ),
+                _ => (format!("{} activation", activation.name()), "has no known physical form"),
+            };
+            rows.push([format!("after layer {number}"), part, what.to_owned()]);
+        }
+    }
+    for (index, skip) in network.skips.iter().enumerate() {
+        let kept = design.parameters.scalar(Parameter::Split(index)).unwrap_or(0.5);
+        let what = format!(
+            "keeps {} of the power on the main path; the rest rejoins at a combiner before layer {}; not exported",
+            show_share(kept.into()),
+            skip.to + 1
+        );
+        rows.push([format!("after layer {}", skip.from + 1), "beam splitter".to_owned(), what]);
+    }
+    if network.readout.scheme == Scheme::Hybrid {
+        let what = "dense_weights.csv, [class, region], and dense_bias.csv";
+        rows.push(["after the camera", "electronic dense layer", what].map(str::to_owned));
+    }
+    table("Parts that a relief cannot hold", ["Where", "Part", "What it must do"], rows)
+}
+
+impl fmt::Display for Assembly {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        for table in &self.tables {
+            writeln!(out, "{}", table.heading)?;
+            let lines = || [&table.columns].into_iter().chain(&table.rows);
+            let widths: Vec<usize> = (0..table.columns.len())
+                .map(|column| lines().map(|line| line[column].chars().count()).max().unwrap_or(0))
+                .collect();
+            for line in lines() {
+                let cells =
+                    line.iter().zip(&widths).map(|(cell, &width)| format!("  {cell:width$}"));
+                writeln!(out, "{}", cells.collect::<String>().trim_end())?;
+            }
+            writeln!(out)?;
+        }
+        writeln!(out, "Notes")?;
+        self.notes.iter().try_for_each(|note| writeln!(out, "  - {note}"))
+    }
+}

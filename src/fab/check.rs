@@ -1,0 +1,198 @@
+//! A network held against the limits of its process.
+
+use super::bitmap::Bitmaps;
+use super::litho::Masks;
+use super::{print, relief_depth};
+use crate::design::Network;
+use crate::error::{Error, Result};
+use crate::optics::Window;
+use crate::process::{Fabrication, Process};
+use crate::units::{Dimension, show_length, significant};
+use serde::{Deserialize, Serialize};
+use std::f64::consts::{FRAC_PI_8, PI};
+
+/// Within this factor of a limit on features, parts come out but are distorted.
+const MARGIN: f64 = 1.5;
+/// Nanometres in 32 bits reach 2.1 m from the origin.
+const GDS_REACH: f64 = 4.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Ok,
+    Marginal,
+    Fail,
+}
+
+/// How a design stands against one rule.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub rule: String,
+    pub measured: String,
+    /// "at least 0.3 mm", "at most 5" or "none set".
+    pub limit: String,
+    pub severity: Severity,
+    /// Empty where nothing is wrong.
+    pub remedy: String,
+}
+
+impl std::fmt::Display for Finding {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}: {} (limit: {})", self.rule, self.measured, self.limit)?;
+        if self.remedy.is_empty() { Ok(()) } else { write!(out, "; {}", self.remedy) }
+    }
+}
+
+enum Bound {
+    AtLeast(f64),
+    AtMost(f64),
+}
+
+/// `value` against `bound`; it is marginal within a factor of `margin`.
+fn judge(
+    (rule, value, show): (&str, f64, fn(f64) -> String),
+    bound: Option<Bound>,
+    margin: f64,
+    remedy: &str,
+) -> Finding {
+    let (limit, room) = match bound {
+        Some(Bound::AtLeast(least)) => (format!("at least {}", show(least)), value / least),
+        Some(Bound::AtMost(most)) => (format!("at most {}", show(most)), most / value),
+        None => ("none set".to_owned(), f64::INFINITY),
+    };
+    let severity = match room * (1.0 + 1e-9) {
+        room if room < 1.0 => Severity::Fail,
+        room if room < margin => Severity::Marginal,
+        _ => Severity::Ok,
+    };
+    let remedy = if severity == Severity::Ok { "" } else { remedy }.to_owned();
+    Finding { rule: rule.to_owned(), measured: show(value), limit, severity, remedy }
+}
+
+fn number(value: f64) -> String {
+    significant(value, 4)
+}
+
+/// One finding for each rule that applies.
+pub fn check(network: &Network, fabrication: &Fabrication) -> Vec<Finding> {
+    let (plate, limits) = (&network.plate, &fabrication.limits);
+    let pitches = (0..network.layers.len()).map(|layer| network.layer_pitch(layer));
+    let pitch = pitches.fold(f64::INFINITY, f64::min);
+    let masks = Masks::of(network, &fabrication.process);
+    let outline = match (&fabrication.process, &masks) {
+        (Process::Print(printing), _) => print::outline(network, printing),
+        (_, Some(masks)) => masks.die().rect(),
+        _ => super::patchwork::Rect::aperture(network),
+    };
+    let mut findings = vec![
+        judge(
+            ("smallest feature", pitch, show_length),
+            limits.min_feature.map(Bound::AtLeast),
+            MARGIN,
+            "use a coarser optics.pitch, or set fabrication.min_feature to your shop's",
+        ),
+        judge(
+            ("build size", outline.size[0].max(outline.size[1]), show_length),
+            limits.build_size.map(Bound::AtMost),
+            1.0,
+            "use fewer or finer pixels, or set fabrication.build_size to your shop's",
+        ),
+    ];
+    if plate.substance.is_some() {
+        findings.push(judge(
+            ("aspect ratio", relief_depth(plate) / pitch, number),
+            limits.max_aspect.map(Bound::AtMost),
+            MARGIN,
+            "use wider pixels or a higher index, or set fabrication.max_aspect to your shop's",
+        ));
+    }
+    if let Some(levels) = plate.level_count() {
+        let levels = ("levels", levels as f64, number as _);
+        findings.push(match (limits.max_levels, &fabrication.process) {
+            (None, Process::Print(_)) => {
+                judge(levels, Some(Bound::AtLeast(2.0)), 2.0, "use a finer fabrication.step")
+            }
+            (most, _) => judge(
+                levels,
+                most.map(|most| Bound::AtMost(most as f64)),
+                1.0,
+                "use fewer levels, or set fabrication.max_levels to your shop's",
+            ),
+        });
+    }
+    if plate.body.is_some() {
+        // A print needs something under its lowest pixels; a wafer, under its deepest etch.
+        let is_printed = matches!(fabrication.process, Process::Print(_));
+        let least = relief_depth(plate) * if is_printed { 0.01 } else { 1.01 };
+        let base = ("base", plate.base(), show_length as _);
+        findings.push(judge(base, Some(Bound::AtLeast(least)), 2.0, "raise fabrication.base"));
+    }
+    findings.extend(masks.map(|masks| layout_rules(&masks, pitch)).unwrap_or_default());
+    findings.extend(bitmap_rules(network, fabrication));
+    findings
+}
+
+fn layout_rules(masks: &Masks, pitch: f64) -> Vec<Finding> {
+    let layout = masks.layout;
+    let mut findings = vec![judge(
+        ("wafer diameter", masks.wafer_needed(), show_length),
+        Some(Bound::AtMost(layout.wafer.unwrap_or(GDS_REACH).min(GDS_REACH))),
+        1.0,
+        "use smaller layers, or set a larger fabrication.wafer",
+    )];
+    if layout.bias != 0.0 {
+        let bias = ("edge bias", layout.bias.abs(), show_length as _);
+        findings.push(judge(bias, Some(Bound::AtMost(pitch / 4.0)), 1.0, "lower fabrication.bias"));
+    }
+    findings
+}
+
+fn bitmap_rules(network: &Network, fabrication: &Fabrication) -> Vec<Finding> {
+    let Some(bitmaps) = Bitmaps::of(network, &fabrication.process) else {
+        return Vec::new();
+    };
+    let usual = f64::max(FRAC_PI_8, PI / super::level_count(&network.plate) as f64);
+    let mut findings = vec![judge(
+        ("levels missed by the curve", bitmaps.worst_miss, |miss| Dimension::Angle.show(miss)),
+        Some(Bound::AtMost(fabrication.limits.max_phase_error.unwrap_or(usual))),
+        2.0,
+        "measure a curve that spans a whole wave, check its unit, or set fabrication.max_phase_error",
+    )];
+    if let Process::Slm(panel, _) = &fabrication.process {
+        let (mut misfit, mut overhang) = (0.0f64, 0);
+        for layer in 0..network.layers.len() {
+            let (shape, window, factor) = bitmaps.placement(layer);
+            let shown = factor as f64 * panel.pitch.unwrap_or(network.pitch);
+            misfit = misfit.max((shown / network.layer_pitch(layer) - 1.0).abs());
+            let needed = Window::whole(shape).union(window).shape;
+            overhang = overhang.max(needed[0] - shape[0]).max(needed[1] - shape[1]);
+        }
+        findings.push(judge(
+            ("pitch error on the panel", (misfit * 1e9).round() / 1e9, |x| {
+                Dimension::Ratio.show(x)
+            }),
+            Some(Bound::AtMost(1e-3)),
+            1.0,
+            "make optics.pitch a whole multiple of fabrication.panel_pitch",
+        ));
+        findings.push(judge(
+            ("pixels beyond the panel", overhang as f64, number),
+            Some(Bound::AtMost(0.0)),
+            1.0,
+            "use fewer pixels, or change fabrication.panel or panel_corner",
+        ));
+    }
+    findings
+}
+
+/// Refuses a network that breaks a rule.
+pub(super) fn enforce(network: &Network, fabrication: &Fabrication) -> Result<()> {
+    let broken = check(network, fabrication).into_iter().filter(|f| f.severity == Severity::Fail);
+    match &broken.map(|finding| finding.to_string()).collect::<Vec<_>>()[..] {
+        [] => Ok(()),
+        rules => Err(Error::Invalid(format!(
+            "the process cannot make this design:\n  {}",
+            rules.join("\n  ")
+        ))),
+    }
+}

@@ -1,0 +1,153 @@
+//! What the shop and the bench must know beyond the tables.
+
+use super::export::has_detector_plate;
+use super::litho::{Die, Masks};
+use super::print::{WEDGE_STEPS, spacer_thickness, wedge_step};
+use super::{level_count, relief_depth};
+use crate::design::{Encoding, Network};
+use crate::process::{Curve, Fabrication, Plate, Printing, Process, Steps, Tone};
+use crate::units::show_length;
+
+pub fn notes(network: &Network, fabrication: &Fabrication, has_objects: bool) -> Vec<String> {
+    let (plate, process) = (&network.plate, &fabrication.process);
+    let preset = fabrication.preset.map_or(String::new(), |preset| format!(" ({})", preset.name));
+    let (name, wavelength) = (process.kind().name(), show_length(plate.wavelength));
+    let mut notes = vec![
+        format!("Process: {name}{preset}, for a wavelength of {wavelength}."),
+        "Looking back towards the source, every part shows its array with row 0 at the top and \
+         column 0 at the left. Block all light outside the apertures."
+            .to_owned(),
+    ];
+    if plate.substance.is_some() {
+        notes.push(format!("Material: {}.", fabrication.material));
+        notes.push(match plate.bare_faces {
+            true => "The faces are bare, and their reflections are in the simulation.".to_owned(),
+            false => format!("Both faces need an anti-reflection coating for {wavelength}."),
+        });
+    }
+    match process {
+        Process::Print(printing) => notes.extend(printed(network, printing)),
+        Process::BinaryMasks(layout) => notes.push(format!(
+            "What is drawn is {}, and each edge of it is moved outwards by {}. Expose each mask \
+             together with its marks, and etch mask 1 first: the others align to it.",
+            if layout.tone == Tone::Etched { "etched" } else { "kept, and the rest etched" },
+            show_length(layout.bias),
+        )),
+        Process::Grayscale(_, curve) | Process::Slm(_, curve) => notes.push(greys(plate, curve)),
+    }
+    match (Masks::of(network, process), process) {
+        (Some(masks), _) => notes.extend(drawn(plate, process, &masks)),
+        (None, Process::Grayscale(..)) => {
+            notes.push("Over 256 levels there is no GDSII.".to_owned())
+        }
+        _ => {}
+    }
+    let is_printed = matches!(process, Process::Print(_));
+    if has_objects {
+        notes.push(objects(network, is_printed));
+    }
+    if has_detector_plate(network) {
+        notes.push(match is_printed {
+            true => "Cover the flat face of detector_plate.stl with foil, open at the holes. \
+                     That face is the output plane and looks at the last layer.",
+            false => "detector_plate.gds is a metal mask for the output plane: what is drawn is clear.",
+        }.to_owned());
+    }
+    notes
+}
+
+fn printed(network: &Network, printing: &Printing) -> Vec<String> {
+    let plate = &network.plate;
+    let layers = match plate.steps {
+        Steps::Height(step) => format!("Relief heights are whole layers of {}.", show_length(step)),
+        _ => {
+            "Heights are not rounded to a printer's layers; fabrication.step does that.".to_owned()
+        }
+    };
+    let mut notes = vec![
+        format!(
+            "Meshes are in millimetres. Print them solid, unscaled and flat side down. {layers}"
+        ),
+        format!(
+            "step_wedge.stl rises in {WEDGE_STEPS} steps of {} beside a flat strip. A delay of φ a \
+             step gives the index: n = ambient + φλ / (2π × step).",
+            show_length(wedge_step(plate))
+        ),
+    ];
+    notes.push(match printing.frame {
+        Some(frame) => format!(
+            "Stack the frames and spacers on three {} dowels, with all notches in line: the notch \
+             marks row 0 and column 0. Measure each spacer before use.",
+            show_length(frame.dowel)
+        ),
+        None => "The layers carry no mark, so label each one's number and top left corner before \
+                 it leaves the printer. fabrication.frame adds marks, dowel holes and spacers."
+            .to_owned(),
+    });
+    for gap in (0..network.gaps.len()).filter(|&gap| network.gaps[gap] > 0.0) {
+        if spacer_thickness(network, gap).is_none() {
+            let depth = show_length(relief_depth(plate));
+            notes.push(format!("Gap {} leaves no room for a relief of {depth}.", gap + 1));
+        }
+    }
+    notes
+}
+
+fn greys(plate: &Plate, curve: &Curve) -> String {
+    let (bits, full) = (curve.bits, 1u32 << curve.bits);
+    let scale = match (&curve.measured, plate.wave_height()) {
+        (Some(_), _) => "Their grey values follow the measured curve.".to_owned(),
+        (None, wave) => format!(
+            "No curve was given, so they assume a straight line from nothing at grey 0 to {} at \
+             {full}. Real devices are not straight: measure yours and set fabrication.curve.",
+            wave.map_or("a delay of 2π".to_owned(), |wave| format!(
+                "a depth of {}",
+                show_length(wave)
+            ))
+        ),
+    };
+    format!("The bitmaps have {bits} bits; use them pixel for pixel, with no gamma. {scale}")
+}
+
+fn drawn(plate: &Plate, process: &Process, masks: &Masks) -> Vec<String> {
+    let (layout, die) = (masks.layout, masks.die().rect().size.map(show_length).join(" × "));
+    let view = match layout.mirror {
+        true => "is mirrored: it shows the patterned face as seen through the wafer",
+        false => "shows the patterned face as seen from outside; a shop must not mirror the result",
+    };
+    let mut notes = vec![format!(
+        "GDSII is in micrometres and {view}. wafer.gds holds every layer as a die of {die}."
+    )];
+    if let Process::Grayscale(..) = process {
+        let step = show_length(relief_depth(plate) / (level_count(plate) - 1) as f64);
+        notes.push(format!("GDS layer k is etched k × {step} deep; marks get the full depth."));
+    }
+    notes.push(match masks.has_marks() {
+        true => format!(
+            "GDS layer 100 is the dicing outline and 200 the wafer's edge; neither is exposed. Marks \
+             beside the aperture align masks, those in the corners align neighbouring layers, and \
+             each vernier division is {}. The pads below the aperture test each etch, then all together.",
+            show_length(layout.mark_line * Die::VERNIER_STEP)
+        ),
+        false => "With over 100 levels no GDS layers are left for marks, so there are none.".to_owned(),
+    });
+    notes
+}
+
+fn objects(network: &Network, is_printed: bool) -> String {
+    let how = match (network.input.encoding, is_printed) {
+        (Encoding::Phase(_), true) => {
+            "Their relief delays the light; put foil on any raised surround.".to_owned()
+        }
+        (_, true) => "Cover their raised faces with foil and leave the recesses clear.".to_owned(),
+        (Encoding::Phase(range), false) => {
+            let depth = network.plate.height(range).map(show_length);
+            let depth = depth.unwrap_or(format!("to remove {range:.4} rad"));
+            format!("GDS layer 1 is clear of metal, and layer 2 is etched {depth}.")
+        }
+        (_, false) => "They are metal masks: what is drawn is clear.".to_owned(),
+    };
+    format!(
+        "Test objects have two values. {how} The pattern lies in the input plane and faces layer 1."
+    )
+}

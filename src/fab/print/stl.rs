@@ -1,0 +1,83 @@
+//! STL: written binary, read in either form.
+
+use super::Triangle;
+use super::mesh::Solid;
+use super::surface::area;
+use crate::error::Result;
+use crate::files::{WriteResult, write_atomically};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+
+const HEADER: usize = 80;
+const RECORD: usize = 50;
+
+pub fn write(path: &Path, solid: &Solid) -> Result<()> {
+    write_atomically(path, |out| {
+        write!(out, "{:HEADER$}\0\0\0\0", "d2fab; millimetres; flat side on Z = 0")?;
+        let (mut count, mut outcome) = (0u64, Ok(()));
+        solid.triangles(&mut |triangle| {
+            if outcome.is_ok() {
+                outcome = out.write_all(&record(&triangle));
+                count += 1;
+            }
+        });
+        outcome?;
+        let count = u32::try_from(count).map_err(|_| "too many triangles for STL")?;
+        out.seek(SeekFrom::Start(HEADER as u64))?;
+        Ok(out.write_all(&count.to_le_bytes())?)
+    })
+}
+
+fn record(triangle: &Triangle) -> [u8; RECORD] {
+    let area = area(triangle);
+    let scale = area.iter().map(|part| part * part).sum::<f64>().sqrt().recip();
+    let vectors = [area.map(|part| (part * scale) as f32), triangle[0], triangle[1], triangle[2]];
+    let mut record = [0; RECORD];
+    for (bytes, number) in record.as_chunks_mut().0.iter_mut().zip(vectors.as_flattened()) {
+        *bytes = number.to_le_bytes();
+    }
+    record
+}
+
+/// Only its length tells a binary file, since some programs begin one with `solid` too.
+pub fn read(path: &Path, take: &mut dyn FnMut(Triangle)) -> WriteResult {
+    let file = File::open(path)?;
+    let length = file.metadata()?.len();
+    let mut source = BufReader::with_capacity(1 << 18, file);
+    let mut start = [0; HEADER + 4];
+    source.read_exact(&mut start).map_err(|_| "it is too short to be an STL file")?;
+    let count = u32::from_le_bytes(start[HEADER..].try_into()?);
+    if length == start.len() as u64 + RECORD as u64 * u64::from(count) {
+        let mut record = [0; RECORD];
+        for _ in 0..count {
+            source.read_exact(&mut record)?;
+            let numbers = record.as_chunks().0;
+            take(
+                [1, 2, 3].map(|v| [0, 1, 2].map(|axis| f32::from_le_bytes(numbers[3 * v + axis]))),
+            );
+        }
+        return Ok(());
+    }
+    if start.contains(&0) {
+        return Err(
+            format!("it is cut short or padded: its header counts {count} triangles").into()
+        );
+    }
+    source.rewind()?;
+    let mut vertices = Vec::new();
+    for line in source.lines() {
+        let line = line?;
+        let mut words = line.split_whitespace();
+        if words.next().is_some_and(|word| word.eq_ignore_ascii_case("vertex")) {
+            let mut number = || words.next().and_then(|word| word.parse().ok());
+            let vertex = (|| Some([number()?, number()?, number()?]))();
+            vertices.push(vertex.ok_or_else(|| format!("`{}` is not a vertex", line.trim()))?);
+        }
+        if let [a, b, c] = vertices[..] {
+            take([a, b, c]);
+            vertices.clear();
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,125 @@
+use super::*;
+use ndarray::s;
+use std::fs;
+
+/// Every copy that a shop might use, with the keys that write it.
+const COPIES: [(&str, &str); 7] = [
+    (PRINT, "layer_1.stl"),
+    ("process = 'print'\nwrite_3mf = true", "layer_1.3mf"),
+    (MASKS, "layer_1.gds"),
+    (MASKS, "wafer.gds"),
+    (GRAYSCALE, "layer_1.gds"),
+    (GRAYSCALE, "layer_1.bmp"),
+    (SLM, "layer_1.png"),
+];
+
+/// The complaints once `name` comes from a design whose first layer `change` has altered.
+fn with_wrong_file(keys: &str, name: &str, shape: Shape, change: fn(&mut Array2<f32>)) -> String {
+    let (job, mut wrong) = (Job::new(keys, shape), Job::new(keys, shape));
+    change(&mut wrong.design.parameters[Parameter::Phase(0)]);
+    job.export().and(wrong.export()).unwrap();
+    fs::copy(wrong.path(name), job.path(name)).unwrap();
+    job.complaints()
+}
+
+#[test]
+fn a_mirrored_turned_or_altered_file_is_named_with_its_cause() {
+    type Fault = (Shape, fn(&mut Array2<f32>), &'static str);
+    let faults: [Fault; 5] = [
+        ([7, 11], |mask| mask.invert_axis(Axis(1)), "is mirrored left to right"),
+        ([7, 11], |mask| mask.invert_axis(Axis(0)), "is mirrored top to bottom"),
+        ([7, 7], |mask| mask.swap_axes(0, 1), "is transposed"),
+        ([7, 7], |mask| *mask = mask.t().slice(s![..;-1, ..]).to_owned(), "is rotated by 90° anti"),
+        ([7, 11], |mask| mask[[2, 9]] += 0.8, "has 1 pixel altered: row 2, column 9"),
+    ];
+    for (keys, name) in COPIES {
+        for (shape, change, cause) in faults {
+            let complaints = with_wrong_file(keys, name, shape, change);
+            assert!(complaints.contains(&format!("{name} {cause}")), "{name}: {complaints}");
+            assert_eq!(complaints.lines().count(), 1);
+        }
+    }
+}
+
+#[test]
+fn swapped_cut_and_missing_files_are_named() {
+    for (keys, name) in COPIES {
+        let job = Job::new(keys, [7, 11]);
+        job.export().unwrap();
+        if name.starts_with("layer") {
+            fs::copy(job.path(&name.replace('1', "2")), job.path(name)).unwrap();
+            assert!(job.complaints().contains("holds layer 2, not layer 1"), "{name}");
+        }
+        let bytes = fs::read(job.path(name)).unwrap();
+        fs::write(job.path(name), &bytes[..bytes.len() / 2]).unwrap();
+        assert!(job.complaints().contains(name), "{name}");
+        fs::remove_file(job.path(name)).unwrap();
+        assert!(job.complaints().contains(&format!("{name}: the file is missing")));
+    }
+}
+
+#[test]
+fn a_mesh_that_is_scaled_open_or_inside_out_is_refused() {
+    type Change = fn(&mut Vec<stl_io::Triangle>);
+    let changes: [(Change, &str); 3] = [
+        (
+            |mesh| mesh.iter_mut().flat_map(|t| &mut t.vertices).for_each(|v| v.0[0] *= 25.4),
+            "scaled",
+        ),
+        (|mesh| mesh.truncate(mesh.len() - 1), "not closed"),
+        (|mesh| mesh.iter_mut().for_each(|triangle| triangle.vertices.reverse()), "inside out"),
+    ];
+    for (change, cause) in changes {
+        let job = Job::new(PRINT, [7, 11]);
+        job.export().unwrap();
+        let path = job.path("layer_2.stl");
+        let mut mesh =
+            stl_io::read_stl(&mut fs::File::open(&path).unwrap()).unwrap().into_triangle_vec();
+        change(&mut mesh);
+        stl_io::write_stl(&mut fs::File::create(&path).unwrap(), mesh.iter()).unwrap();
+        assert!(job.complaints().contains(cause), "{}", job.complaints());
+    }
+}
+
+#[test]
+fn a_new_export_removes_only_the_files_of_the_last() {
+    let (mut job, other) = (Job::new(MASKS, [3, 5]), Job::new(SLM, [3, 5]));
+    job.export().unwrap();
+    fs::write(job.path("quote.gds"), "mine").unwrap();
+    (job.design, job.fabrication) = (other.design, other.fabrication);
+    job.export().unwrap();
+    let left: Vec<_> = job
+        .names()
+        .into_iter()
+        .filter(|name| name.ends_with(".gds") || name.ends_with(".npy"))
+        .collect();
+    assert_eq!(left, ["detector_plate.gds", "object_1.gds", "quote.gds"]);
+}
+
+#[test]
+fn a_broken_rule_is_refused_with_the_key_that_sets_it() {
+    for (keys, key) in [
+        ("preset = 'fdm'", "fabrication.min_feature"),
+        ("preset = 'polyjet'\nmax_aspect = 2", "fabrication.max_aspect"),
+        ("preset = 'two-photon'\nbase = '1 mm'\nframe = '8 mm'", "fabrication.build_size"),
+        ("preset = 'contact'\nlevels = 32", "fabrication.max_levels"),
+        ("process = 'print'\nstep = '2 mm'", "fabrication.step"),
+        ("process = 'print'\nbase = '0 mm'", "fabrication.base"),
+        ("process = 'binary-masks'", "fabrication.base"),
+        ("process = 'binary-masks'\nwafer = '5 mm'", "fabrication.wafer"),
+        ("process = 'binary-masks'\nbias = '0.2 mm'", "fabrication.bias"),
+        ("process = 'slm'\ncurve = 'short.csv'", "fabrication.max_phase_error"),
+        ("process = 'slm'\npanel_pitch = '0.3 mm'", "fabrication.panel_pitch"),
+        ("process = 'slm'\npanel = 11\npanel_corner = [0, 1]", "fabrication.panel or"),
+    ] {
+        let job = Job::new(keys, [7, 11]);
+        let message = job.export().unwrap_err().to_string();
+        assert!(message.contains(key) && !job.path("").exists(), "{message}");
+    }
+    let job = Job::new("preset = 'polyjet'", [7, 11]);
+    let findings = check(&job.design.network, &job.fabrication);
+    let doubtful: Vec<_> = findings.iter().filter(|f| f.severity != Severity::Ok).collect();
+    assert!(
+        matches!(doubtful[..], [one] if one.severity == Severity::Marginal && one.measured == "0.4 mm")
+    );
+}

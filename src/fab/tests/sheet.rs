@@ -1,0 +1,73 @@
+use super::*;
+use crate::process::Process;
+
+fn column(assembly: &Assembly, heading: &str, name: &str) -> Vec<String> {
+    let table = assembly.tables.iter().find(|table| table.heading.starts_with(heading)).unwrap();
+    let index = table.columns.iter().position(|column| column == name).unwrap();
+    table.rows.iter().map(|row| row[index].clone()).collect()
+}
+
+#[test]
+fn spacings_allow_for_bases_and_reliefs_whichever_way_they_face() {
+    // A base of 0.7 mm stands for 0.4 mm of air, and the relief is 0.9 mm deep.
+    let job = Job::new(&format!("{PRINT}\nbase = '0.7 mm'\nframe = '8 mm'\nreversed = 2"), [7, 11]);
+    let assembly = job.export().unwrap();
+    assert_eq!(column(&assembly, "Spacings", "Set to"), ["29.6 mm", "30 mm", "29.6 mm"]);
+    let spacers = ["spacer_1.stl, 29.6 mm", "spacer_2.stl, 28.2 mm", "spacer_3.stl, 29.6 mm"];
+    assert_eq!(column(&assembly, "Spacings", "Spacer"), spacers);
+    assert_eq!(column(&assembly, "Input", "X (right)"), ["-1.4 mm", "-2 mm", "-1.2 mm"]);
+    assert_eq!(column(&assembly, "Input", "Y (up)"), ["1.2 mm"; 3]);
+    assert_eq!(crate::files::read_json::<Assembly>(&job.path("assembly.json")).unwrap(), assembly);
+}
+
+#[test]
+fn mask_j_etches_a_wave_over_two_to_the_j() {
+    let assembly = Job::new(MASKS, [3, 5]).export().unwrap();
+    assert_eq!(column(&assembly, "Etches", "Depth"), ["0.5 mm", "0.25 mm", "0.125 mm"]);
+    assert!(assembly.to_string().contains("anti-reflection coating"));
+}
+
+#[test]
+fn objects_and_the_detector_plate_lie_where_the_design_has_them() {
+    let job = Job::new(&format!("{PRINT}\nframe = '8 mm'"), [3, 5]);
+    job.export().unwrap();
+    let Process::Print(printing) = &job.fabrication.process else { panic!("it is printed") };
+    let thin_pixels = |name: &str| {
+        let thickness =
+            print::read_thickness(&job.path(name), &job.design.network, printing, 0).unwrap();
+        thickness.indexed_iter().filter(|(_, t)| **t < 1e-3).map(|(at, _)| at).collect::<Vec<_>>()
+    };
+    assert_eq!(thin_pixels("object_1.stl"), [(0, 2)]);
+    assert_eq!(thin_pixels("detector_plate.stl"), [(0, 0), (0, 2)]);
+}
+
+#[test]
+fn what_a_relief_cannot_hold_is_written_apart_or_said_plainly() {
+    let mut job = Job::varied(SLM, [3, 5], |network| {
+        network.layers[0] =
+            Layer { amplitude: true, activation: Some(Activation::Relu), ..Layer::default() };
+        network.layers[1].repeats_input = true;
+        network.skips.push(Skip { from: 0, to: 1 });
+        network.readout.scheme = Scheme::Hybrid;
+    });
+    job.design.parameters[Parameter::Scale(1)].fill(std::f32::consts::PI);
+    let sheet = job.export().unwrap().to_string();
+    for words in ["relu activation", "no known physical form", "beam splitter", "keeps 50.00 %"] {
+        assert!(sheet.contains(words), "{sheet}");
+    }
+    let read = |name| crate::files::read_text(&job.path(name)).unwrap();
+    assert_eq!(read("layer_2_S.csv"), "0.5,0.5,0.5,0.5,0.5\n".repeat(3));
+    assert_eq!(read("dense_weights.csv"), "0,0\n0,0\n");
+    assert_eq!(job.complaints(), "");
+    job.design.parameters[Parameter::Amplitude(0)][[1, 3]] = 0.5;
+    assert!(job.complaints().contains("layer_1_amplitude.png has 1 pixel altered"));
+}
+
+#[test]
+fn a_beam_shaper_has_no_objects_or_detectors() {
+    let job = Job::varied(PRINT, [3, 5], |network| network.readout.classes = 0);
+    job.export().unwrap();
+    assert!(
+        !job.names().iter().any(|name| name.starts_with("object") || name.starts_with("detector"))
+    );
+}
