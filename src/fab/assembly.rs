@@ -28,18 +28,33 @@ pub struct Table {
     pub rows: Vec<Vec<String>>,
 }
 
+/// A table without its empty columns.
 fn table<const N: usize>(
     heading: &str,
     columns: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> Table {
-    let rows = rows.into_iter().map(Vec::from).collect();
-    Table { heading: heading.to_owned(), columns: columns.map(str::to_owned).into(), rows }
+    let rows: Vec<[String; N]> = rows.into_iter().collect();
+    let used: Vec<usize> =
+        (0..N).filter(|&column| rows.iter().any(|row| !row[column].is_empty())).collect();
+    Table {
+        heading: heading.to_owned(),
+        columns: used.iter().map(|&column| columns[column].to_owned()).collect(),
+        rows: rows
+            .iter()
+            .map(|row| used.iter().map(|&column| row[column].clone()).collect())
+            .collect(),
+    }
 }
 
 /// A length that someone will set or cut to, so with more figures than usual.
 fn exact(metres: f64) -> String {
-    let (name, size) = Dimension::Length.unit_for(metres);
+    exact_like(metres, metres)
+}
+
+/// The same in the unit that suits `like`, so that a column has one unit.
+fn exact_like(metres: f64, like: f64) -> String {
+    let (name, size) = Dimension::Length.unit_for(like);
     format!("{} {name}", significant((metres * 1e12).round() / 1e12 / size + 0.0, 6))
 }
 
@@ -82,7 +97,7 @@ fn layers(network: &Network, process: &Process) -> Table {
         let [rows, columns] = network.layer_shape(layer);
         let facing =
             if network.layers[layer].reversed { "source (file mirrored)" } else { "detectors" };
-        let solid = |length: f64| plate.substance.map_or("none".to_owned(), |_| exact(length));
+        let solid = |length: f64| plate.substance.map_or(String::new(), |_| exact(length));
         [
             (layer + 1).to_string(),
             layer_file(layer, ending),
@@ -115,9 +130,7 @@ fn spacings(network: &Network, process: &Process) -> Table {
             if gap < network.layers.len() { face(gap, false) } else { "output plane".to_owned() },
             exact(network.air(gap)),
             exact(network.gaps[gap]),
-            spacer.map_or("none".to_owned(), |size| {
-                format!("spacer_{}.stl, {}", gap + 1, exact(size))
-            }),
+            spacer.map_or(String::new(), |size| format!("spacer_{}.stl, {}", gap + 1, exact(size))),
         ]
     };
     let columns = ["Gap", "From", "To", "Set to", "Air-equivalent", "Spacer"];
@@ -128,7 +141,11 @@ fn etches(network: &Network, process: &Process) -> Table {
     let masks = Masks::of(network, process).filter(|_| matches!(process, Process::BinaryMasks(_)));
     let wave = network.plate.wave_height().unwrap_or(0.0);
     let row = |mask: u16| {
-        [mask.to_string(), format!("{mask} and {}", 100 + mask), exact(wave / f64::from(1 << mask))]
+        [
+            mask.to_string(),
+            format!("{mask} and {}", 100 + mask),
+            exact_like(wave / f64::from(1 << mask), wave),
+        ]
     };
     table("Etches", ["Mask", "GDS layers", "Depth"], (1..=masks.map_or(0, |m| m.count)).map(row))
 }
@@ -146,6 +163,7 @@ fn windows(network: &Network) -> Table {
     let rows = places.chain(detectors.map(|(index, &window)| (name(index), window))).map(
         |(name, window)| {
             let Rect { centre, size } = Rect::of(network, window);
+            let exact = |length| exact_like(length, network.pitch * network.pixels[1] as f64);
             [name, exact(centre[0]), exact(centre[1]), exact(size[0]), exact(size[1])]
         },
     );

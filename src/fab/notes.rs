@@ -27,12 +27,18 @@ pub fn notes(network: &Network, fabrication: &Fabrication, has_objects: bool) ->
     }
     match process {
         Process::Print(printing) => notes.extend(printed(network, printing)),
-        Process::BinaryMasks(layout) => notes.push(format!(
-            "What is drawn is {}, and each edge of it is moved outwards by {}. Expose each mask \
-             together with its marks, and etch mask 1 first: the others align to it.",
-            if layout.tone == Tone::Etched { "etched" } else { "kept, and the rest etched" },
-            show_length(layout.bias),
-        )),
+        Process::BinaryMasks(layout) => {
+            notes.push(format!(
+                "What is drawn is {}. Expose each mask together with its marks, and etch mask 1 \
+                 first: the others align to it.",
+                if layout.tone == Tone::Etched { "etched" } else { "kept, and the rest etched" },
+            ));
+            let bias = show_length(layout.bias);
+            notes.extend(
+                (layout.bias != 0.0)
+                    .then(|| format!("Drawn edges are already biased outwards by {bias}.")),
+            );
+        }
         Process::Grayscale(_, curve) | Process::Slm(_, curve) => notes.push(greys(plate, curve)),
     }
     match (Masks::of(network, process), process) {
@@ -48,7 +54,7 @@ pub fn notes(network: &Network, fabrication: &Fabrication, has_objects: bool) ->
     }
     if has_detector_plate(network) {
         notes.push(match is_printed {
-            true => "Cover the flat face of detector_plate.stl with foil, open at the holes. \
+            true => "Cover the underside of detector_plate.stl with foil, open at the holes. \
                      That face is the output plane and looks at the last layer.",
             false => "detector_plate.gds is a metal mask for the output plane: what is drawn is clear.",
         }.to_owned());

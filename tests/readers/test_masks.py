@@ -20,8 +20,14 @@ def centres(shape: tuple[int, ...]) -> list[tuple[float, float]]:
     ]
 
 
+def top_cell(library: gdstk.Library) -> gdstk.Cell:
+    (cell,) = library.top_level()
+    assert isinstance(cell, gdstk.Cell)
+    return cell
+
+
 def drawn(path: Path, layer: int, shape: tuple[int, ...]) -> Any:
-    polygons = gdstk.read_gds(path).top_level()[0].get_polygons(layer=layer, datatype=0)
+    polygons = top_cell(gdstk.read_gds(path)).get_polygons(layer=layer, datatype=0)
     return np.reshape(gdstk.inside(centres(shape), polygons), shape)
 
 
@@ -60,7 +66,7 @@ class Masks(Job):
     def test_polygons_are_simple_and_short_and_marks_keep_clear(self) -> None:
         levels = random_levels(40, 30)
         path = self.export(MASKS + "max_vertices = 20", levels) / "layer_1.gds"
-        cell = gdstk.read_gds(path).top_level()[0]
+        cell = top_cell(gdstk.read_gds(path))
         self.assertEqual({p.layer for p in cell.polygons}, {1, 2, 3, 4, 100, 101, 102, 103, 104})
         self.assertLess(max(len(polygon.points) for polygon in cell.polygons), 20)
         for polygon in cell.polygons:
@@ -88,7 +94,7 @@ class Masks(Job):
     def test_the_wafer_holds_each_layer_on_a_die_of_its_own(self) -> None:
         layers = [random_levels(13, 31, seed) for seed in range(3)]
         fab = self.export(MASKS + 'wafer = "25 mm"', *layers)
-        (wafer,) = gdstk.read_gds(fab / "wafer.gds").top_level()
+        wafer = top_cell(gdstk.read_gds(fab / "wafer.gds"))
         names = [die.cell_name for die in wafer.references]
         self.assertEqual(names, ["LAYER_1", "LAYER_2", "LAYER_3"])
         area = sum(pixels(etched(levels, 1)).area() for levels in layers)
@@ -120,7 +126,7 @@ class Masks(Job):
             top.shapes(merged.layer(mask, 0)).insert(shapes)
         merged.write(str(fab / "layer_1.gds"))
         library = gdstk.read_gds(fab / "layer_2.gds")
-        cell = library.cells[0]
+        cell = top_cell(library)
         for polygon in cell.polygons:
             polygon.translate(-70, 30).rotate(-np.pi / 2)
         library.new_cell("TOP").add(gdstk.Reference(cell, (70, -30), rotation=np.pi / 2))
@@ -135,7 +141,7 @@ class Masks(Job):
         fab = self.export(MASKS, np.full((13, 31), LEVELS - 1), random_levels(13, 31))
         first, second = fab / "layer_1.gds", fab / "layer_2.gds"
         library = gdstk.read_gds(first)
-        library.cells[0].add(gdstk.rectangle((-310, 90), (-290, 110), layer=4))
+        top_cell(library).add(gdstk.rectangle((-310, 90), (-290, 110), layer=4))
         library.write_gds(first)
         self.assert_refused("has 1 pixel altered: row 1, column 0")
         first.write_bytes(second.read_bytes())

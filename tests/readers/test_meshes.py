@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-import lib3mf
-import manifold3d
+import lib3mf  # type: ignore[import-untyped]
+import manifold3d  # type: ignore[import-not-found]
 import numpy as np
 import trimesh
 from job import LEVELS, PITCH_MM, PRINT, Job, Levels, patterns, random_levels
@@ -45,6 +45,9 @@ class Meshes(Job):
         self.assertTrue(mesh.is_volume, path.name)
         self.assertEqual(mesh.euler_number, 2 - 2 * holes, path.name)
         self.assertGreater(mesh.area_faces.min(), 0)
+        record = np.dtype([("normal", "<f4", 3), ("rest", "V38")])
+        stored = np.fromfile(path, record, offset=84)["normal"]
+        np.testing.assert_allclose(stored, trimesh.triangles.normals(mesh.triangles)[0], atol=1e-3)
         self.assertEqual(mesh.bounds[0, 2], 0)
         solid = as_manifold(mesh)
         self.assertEqual(solid.status(), manifold3d.Error.NoError)

@@ -6,6 +6,8 @@ use ndarray::{Array2, s};
 use std::f64::consts::{PI, TAU};
 
 const HOLE_SIDES: usize = 48;
+/// A band of this many cells is about half a megabyte of STL, and stays in the cache.
+const BAND_CELLS: usize = 1000;
 /// A cell's corners, anticlockwise, as steps from its centre.
 const CORNERS: [[isize; 2]; 4] = [[-1, -1], [1, -1], [1, 1], [-1, 1]];
 
@@ -29,9 +31,49 @@ fn millimetres(metres: f64) -> f32 {
     (metres * 1e3) as f32
 }
 
+/// A solid's triangles, in bands of rows that can be made side by side.
+pub struct Mesh {
+    columns: Columns,
+    needs_top: Array2<bool>,
+    needs_bottom: Array2<bool>,
+    /// The triangles of the holes and the floor, which open the first band.
+    shared: Vec<Triangle>,
+    band_rows: usize,
+}
+
+impl Mesh {
+    pub fn bands(&self) -> usize {
+        self.needs_top.nrows().div_ceil(self.band_rows)
+    }
+
+    /// Nothing for a band past the last.
+    pub fn band(&self, band: usize, emit: &mut impl FnMut(Triangle)) {
+        if band == 0 {
+            self.shared.iter().copied().for_each(&mut *emit);
+        }
+        let (rows, columns) = self.needs_top.dim();
+        for y in band * self.band_rows..rows.min((band + 1) * self.band_rows) {
+            for x in (0..columns).filter(|x| self.columns.heights[[y + 1, x + 1]] > 0.0) {
+                self.columns.column(
+                    [x, y],
+                    self.needs_top[[y, x]],
+                    self.needs_bottom[[y, x]],
+                    emit,
+                );
+            }
+        }
+    }
+}
+
 impl Solid {
     pub fn triangles(&self, emit: &mut impl FnMut(Triangle)) {
-        let columns = Columns::new(&self.plan);
+        let mesh = self.mesh();
+        (0..mesh.bands()).for_each(|band| mesh.band(band, emit));
+    }
+
+    pub fn mesh(&self) -> Mesh {
+        let mut shared = Vec::new();
+        let emit = &mut |triangle| shared.push(triangle);
         let mut needs_top = self.plan.cells.mapv(|_| true);
         for hole in &self.holes {
             let [x, y] = self.plan.span(hole.block);
@@ -48,11 +90,8 @@ impl Solid {
                 emit([floor.centre, rim[(index + 1) % rim.len()], point].map(|p| at(p, 0.0)));
             }
         }
-        for ((y, x), &thickness) in self.plan.cells.indexed_iter() {
-            if thickness > 0.0 {
-                columns.column([x, y], needs_top[[y, x]], needs_bottom[[y, x]], emit);
-            }
-        }
+        let band_rows = BAND_CELLS.div_ceil(self.plan.cells.ncols());
+        Mesh { columns: Columns::new(&self.plan), needs_top, needs_bottom, shared, band_rows }
     }
 
     /// Every crossing of lines on the edge of `rect`, anticlockwise from the lower left.
@@ -143,6 +182,7 @@ impl Columns {
 
     /// Where two diagonal columns both rise above the other two, four walls would share an edge.
     /// The lower column's top corner then moves inwards by a hair, which adds no triangle.
+    #[inline(always)]
     fn upright(&self, [x, y]: [usize; 2], [dx, dy]: [isize; 2]) -> Upright {
         let near = |dx: isize, dy: isize| {
             self.heights[[y.wrapping_add_signed(dy + 1), x.wrapping_add_signed(dx + 1)]]
@@ -162,7 +202,8 @@ impl Columns {
     }
 
     fn column(&self, cell: [usize; 2], top: bool, bottom: bool, emit: &mut impl FnMut(Triangle)) {
-        let uprights = CORNERS.map(|corner| self.upright(cell, corner));
+        let upright = |corner: usize| self.upright(cell, CORNERS[corner]);
+        let uprights = [upright(0), upright(1), upright(2), upright(3)];
         for half in [[0, 1, 2], [0, 2, 3]] {
             if top {
                 emit(half.map(|corner| uprights[corner].top));
@@ -193,14 +234,16 @@ impl Upright {
     fn stops(&self, axis: usize) -> ([[f32; 3]; 4], usize) {
         let point = |z: f32| [self.place[0], self.place[1], z];
         let (low, other) = (self.sides[axis], self.sides[1 - axis]);
-        let (mut stops, mut count) = ([self.top; 4], 1);
+        let (mut stops, mut count, mut reached) = ([self.top; 4], 1, low);
         stops[0] = if low == 0.0 { self.foot } else { point(low) };
         for z in [other.min(self.diagonal), other.max(self.diagonal)] {
-            if z > stops[count - 1][2] && z < self.top[2] {
-                stops[count] = point(z);
-                count += 1;
-            }
+            // Written either way, since a branch on random heights is mispredicted half the time.
+            stops[count] = point(z);
+            let is_new = (z > reached) & (z < self.top[2]);
+            count += usize::from(is_new);
+            reached = reached.max(z);
         }
+        stops[count] = self.top;
         (stops, count + 1)
     }
 }

@@ -2,37 +2,51 @@
 
 use super::Triangle;
 use super::mesh::Solid;
-use super::surface::area;
 use crate::error::Result;
 use crate::files::{WriteResult, write_atomically};
+use rayon::prelude::*;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 const HEADER: usize = 80;
 const RECORD: usize = 50;
+/// The bands of a mesh that are made at one time.
+const BANDS: usize = 8;
 
 pub fn write(path: &Path, solid: &Solid) -> Result<()> {
+    let mesh = solid.mesh();
     write_atomically(path, |out| {
         write!(out, "{:HEADER$}\0\0\0\0", "d2fab; millimetres; flat side on Z = 0")?;
-        let (mut count, mut outcome) = (0u64, Ok(()));
-        solid.triangles(&mut |triangle| {
-            if outcome.is_ok() {
-                outcome = out.write_all(&record(&triangle));
-                count += 1;
-            }
-        });
-        outcome?;
+        let [mut ready, mut next]: [[Vec<[u8; RECORD]>; BANDS]; 2] = Default::default();
+        let mut count = 0;
+        // Each round writes the bands of the round before while it makes its own.
+        for round in 0..=mesh.bands().div_ceil(BANDS) {
+            let write =
+                || ready.iter().try_for_each(|records| out.write_all(records.as_flattened()));
+            let make = |(index, records): (usize, &mut Vec<[u8; RECORD]>)| {
+                records.clear();
+                mesh.band(round * BANDS + index, &mut |triangle| records.push(record(&triangle)));
+                records.len()
+            };
+            let (written, made) =
+                rayon::join(write, || next.par_iter_mut().enumerate().map(make).sum::<usize>());
+            written?;
+            count += made;
+            std::mem::swap(&mut ready, &mut next);
+        }
         let count = u32::try_from(count).map_err(|_| "too many triangles for STL")?;
         out.seek(SeekFrom::Start(HEADER as u64))?;
         Ok(out.write_all(&count.to_le_bytes())?)
     })
 }
 
-fn record(triangle: &Triangle) -> [u8; RECORD] {
-    let area = area(triangle);
-    let scale = area.iter().map(|part| part * part).sum::<f64>().sqrt().recip();
-    let vectors = [area.map(|part| (part * scale) as f32), triangle[0], triangle[1], triangle[2]];
+#[inline(always)]
+fn record(&[a, b, c]: &Triangle) -> [u8; RECORD] {
+    let cross = |i: usize, j: usize| (b[i] - a[i]) * (c[j] - a[j]) - (b[j] - a[j]) * (c[i] - a[i]);
+    let [x, y, z] = [cross(1, 2), cross(2, 0), cross(0, 1)];
+    let scale = (x * x + y * y + z * z).sqrt().recip();
+    let vectors = [[x * scale, y * scale, z * scale], a, b, c];
     let mut record = [0; RECORD];
     for (bytes, number) in record.as_chunks_mut().0.iter_mut().zip(vectors.as_flattened()) {
         *bytes = number.to_le_bytes();

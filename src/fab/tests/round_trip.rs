@@ -51,6 +51,13 @@ fn blazed_gratings_read_back_have_the_textbook_efficiencies() {
 }
 
 #[test]
+fn a_mesh_of_many_bands_is_whole() {
+    let job = Job::new(PRINT, [131, 149]);
+    job.export().unwrap();
+    assert_eq!(job.complaints(), "");
+}
+
+#[test]
 fn each_layer_keeps_its_own_pitch() {
     for process in [PRINT, MASKS, SLM] {
         let job = Job::varied(process, [6, 10], |network| network.layers[1].binning = 2);
