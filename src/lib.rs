@@ -9,6 +9,7 @@ pub mod error;
 
 pub mod files;
 pub mod progress;
+pub mod random;
 pub mod units;
 
 pub mod optics;
@@ -16,6 +17,8 @@ pub mod optics;
 pub mod process;
 
 pub mod design;
+
+pub mod engine;
 
 pub mod data;
 

@@ -68,6 +68,37 @@ impl Activation {
         matches!(self, Self::Prelu | Self::ModRelu)
     }
 
+    /// Whether it is two straight lines that meet at zero.
+    pub fn is_leaky(self) -> bool {
+        matches!(self, Self::Relu | Self::LeakyRelu | Self::Prelu | Self::Rrelu)
+    }
+
+    /// The value and the derivative at `x` of an activation that acts on each part of the field.
+    pub fn curve(self, x: f32, setting: f32) -> (f32, f32) {
+        // Klambauer et al. 2017.
+        const SELU: (f32, f32) = (1.050_701, 1.673_263_2);
+        let sigmoid = || 1.0 / (1.0 + (-x).exp());
+        let softplus = || x.max(0.0) + (-x.abs()).exp().ln_1p();
+        let exponential = |(scale, floor): (f32, f32)| match x > 0.0 {
+            true => (scale * x, scale),
+            false => (scale * floor * x.exp_m1(), scale * floor * x.exp()),
+        };
+        let with = |inner: f32, both: &dyn Fn(f32) -> (f32, f32)| both(inner);
+        match self {
+            Self::Sigmoid => with(sigmoid(), &|s| (s, s * (1.0 - s))),
+            Self::Tanh => with(x.tanh(), &|t| (t, 1.0 - t * t)),
+            Self::Softsign => with(1.0 / (1.0 + x.abs()), &|r| (x * r, r * r)),
+            Self::Softplus => (softplus(), sigmoid()),
+            Self::Swish => with(sigmoid(), &|s| (x * s, s + x * s * (1.0 - s))),
+            Self::Mish => with(softplus().tanh(), &|t| (x * t, t + x * (1.0 - t * t) * sigmoid())),
+            Self::Elu => exponential((1.0, 1.0)),
+            Self::Selu => exponential(SELU),
+            Self::Relu6 => (x.clamp(0.0, 6.0), f32::from(x > 0.0 && x < 6.0)),
+            _ if x > 0.0 => (x, 1.0),
+            _ => (setting * x, setting),
+        }
+    }
+
     /// Whether it can never raise the power.
     pub fn is_passive(self) -> bool {
         !matches!(self, Self::Sigmoid | Self::Softplus | Self::Selu)

@@ -52,6 +52,11 @@ impl Encoding {
             Self::None => Complex32::ONE,
         }
     }
+
+    /// The value that leaves the beam as it is.
+    pub fn clear(self) -> f32 {
+        f32::from(matches!(self, Self::Amplitude | Self::Intensity))
+    }
 }
 
 impl Resize {
@@ -101,6 +106,11 @@ impl Input {
     /// The object that stands in the input plane for `image`: one value for each pixel of the window.
     pub fn object(&self, image: ArrayView2<f32>) -> Array2<f32> {
         self.resize.apply(image.mapv(|value| self.binarised(value)).view(), self.window.shape)
+    }
+
+    /// The beam's amplitude at `[x, y]` from the axis.
+    pub fn beam(&self, [x, y]: [f64; 2]) -> f64 {
+        self.beam_waist.map_or(1.0, |waist| (-(x * x + y * y) / (waist * waist)).exp())
     }
 
     /// The pixels that can be lit.

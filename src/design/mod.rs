@@ -1,6 +1,7 @@
 //! What a network is: its input, layers, read-out, parameters, errors and file.
 
 mod activation;
+pub mod errors;
 mod input;
 mod network;
 mod parameters;

@@ -67,6 +67,11 @@ impl Network {
         Window::whole(self.pixels)
     }
 
+    /// The smallest window that holds every detector.
+    pub fn detector_window(&self) -> Window {
+        self.readout.detectors.iter().copied().reduce(Window::union).unwrap_or(self.aperture())
+    }
+
     /// The distance between samples.
     pub fn spacing(&self) -> f64 {
         self.pitch / self.samples_per_pixel as f64
@@ -78,6 +83,13 @@ impl Network {
 
     pub fn layer_pitch(&self, layer: usize) -> f64 {
         self.pitch * self.layers[layer].binning as f64
+    }
+
+    /// The planes that touch `plane` through gaps of zero, itself included.
+    pub fn in_contact_with(&self, plane: usize) -> std::ops::Range<usize> {
+        let shut = |gap: &&f64| **gap == 0.0;
+        let behind = self.gaps[..plane].iter().rev().take_while(shut).count();
+        plane - behind..plane + 1 + self.gaps[plane..].iter().take_while(shut).count()
     }
 
     /// The layers whose bases lie in `gap`.

@@ -1,5 +1,9 @@
 //! Physics with no files and no threads: grids, impulse responses and materials.
 
 mod grid;
+mod impulse;
+mod path;
 
 pub use grid::{Shape, Window};
+pub use impulse::{Boundary, Impulse, Kernel, Simulator, narrow};
+pub use path::{Medium, Path};

@@ -1,5 +1,6 @@
 //! The one way from phase to height, and what a pixel of that height does to light.
 
+use ndarray::Array2;
 use num_complex::Complex64;
 use std::f64::consts::TAU;
 
@@ -88,11 +89,7 @@ impl Plate {
 
     /// The level nearest to `phase` around the circle, from 0 at the base.
     pub fn level(&self, phase: f64) -> Option<usize> {
-        let (step, count) = (self.phase_step()?, self.level_count()?);
-        let wrapped = wrap(phase);
-        let level = ((wrapped / step + 0.5) as usize).min(count - 1);
-        let full_wave_is_nearer = TAU - wrapped <= (wrapped - level as f64 * step).abs();
-        Some(if full_wave_is_nearer { 0 } else { level })
+        Some(nearest_level(wrap(phase), self.phase_step()?, self.level_count()?))
     }
 
     /// The phase in [0, 2π) that the part will have where the design asks for `phase`.
@@ -101,6 +98,20 @@ impl Plate {
             Some((level, step)) => level as f64 * step,
             None => wrap(phase),
         }
+    }
+
+    /// The built phases of a layer. Training eases into the levels with a `quantisation` below 1,
+    /// which takes each phase only that share of the way there.
+    pub fn built_phases(&self, phases: &Array2<f32>, quantisation: f64) -> Array2<f32> {
+        let Some((step, count)) = self.phase_step().zip(self.level_count()) else {
+            return phases.mapv(|phase| wrap(phase.into()) as f32);
+        };
+        phases.mapv(|phase| {
+            let wrapped = wrap(phase.into());
+            let built = nearest_level(wrapped, step, count) as f64 * step;
+            let miss = wrapped - built - if wrapped - built > TAU / 2.0 { TAU } else { 0.0 };
+            (built + (1.0 - quantisation) * miss) as f32
+        })
     }
 
     /// h = λφ / 2πΔn as it will be made; `None` without a material.
@@ -141,9 +152,17 @@ impl Plate {
     }
 }
 
+fn nearest_level(wrapped: f64, step: f64, count: usize) -> usize {
+    let level = ((wrapped / step + 0.5) as i64).min(count as i64 - 1);
+    let full_wave_is_nearer = TAU - wrapped <= (wrapped - level as f64 * step).abs();
+    if full_wave_is_nearer { 0 } else { level as usize }
+}
+
 /// `phase` in [0, 2π). What single precision cannot tell from a whole turn is a whole turn.
 fn wrap(phase: f64) -> f64 {
-    let wrapped = phase - TAU * (phase / TAU).floor();
+    // A cast rather than `floor`, which is a library call on baseline x86-64.
+    let rest = phase - TAU * (phase * (1.0 / TAU)) as i64 as f64;
+    let wrapped = rest + f64::from(u8::from(rest < 0.0)) * TAU;
     if (0.0..TAU - 1e-6).contains(&wrapped) { wrapped } else { 0.0 }
 }
 

@@ -1,0 +1,93 @@
+//! Discrete Fourier transforms of two to eight points, in registers.
+
+use super::vector::Vector;
+use fearless_simd::{f32x8, prelude::*};
+use std::f32::consts::FRAC_1_SQRT_2;
+
+/// The forward transform of `R` points, in place and in natural order.
+#[inline(always)]
+pub fn forward<S: Simd, const R: usize>(x: &mut [Vector<S>; R]) {
+    match x.as_mut_slice() {
+        [a, b] => [*a, *b] = [*a + *b, *a - *b],
+        [a, b, c, d] => [*a, *b, *c, *d] = four([*a, *b, *c, *d]),
+        [a, b, c, d, e, f, g, h] => {
+            [*a, *b, *c, *d, *e, *f, *g, *h] = eight([*a, *b, *c, *d, *e, *f, *g, *h]);
+        }
+        _ => odd(x),
+    }
+}
+
+/// The inverse of [`forward`], times `R`.
+#[inline(always)]
+pub fn inverse<S: Simd, const R: usize>(x: &mut [Vector<S>; R]) {
+    for point in x.iter_mut() {
+        *point = point.swap();
+    }
+    forward(x);
+    for point in x.iter_mut() {
+        *point = point.swap();
+    }
+}
+
+#[inline(always)]
+fn four<S: Simd>([a, b, c, d]: [Vector<S>; 4]) -> [Vector<S>; 4] {
+    let [one, three] = (a - c).minus_plus_i(b - d);
+    [(a + c) + (b + d), one, (a + c) - (b + d), three]
+}
+
+#[inline(always)]
+fn eight<S: Simd>(x: [Vector<S>; 8]) -> [Vector<S>; 8] {
+    let even = four([x[0], x[2], x[4], x[6]]);
+    let odd = four([x[1], x[3], x[5], x[7]]);
+    let root = f32x8::splat(x[0].re.simd, FRAC_1_SQRT_2);
+    // (1 − i) odd[1] and (1 + i) odd[3]; the 1/√2 rides on the fused additions.
+    let (first, third) = (odd[1].minus_plus_i(odd[1])[0], odd[3].minus_plus_i(odd[3])[1]);
+    let [two, six] = even[2].minus_plus_i(odd[2]);
+    [
+        even[0] + odd[0],
+        first.scale_add(root, even[1]),
+        two,
+        third.scale_add(-root, even[3]),
+        even[0] - odd[0],
+        first.scale_add(-root, even[1]),
+        six,
+        third.scale_add(root, even[3]),
+    ]
+}
+
+/// (cos, sin) of 2πk / R.
+#[inline(always)]
+const fn root<const R: usize>(k: usize) -> (f32, f32) {
+    let mirrored = k % R > R / 2;
+    let (cos, sin) = match (R, if mirrored { R - k % R } else { k % R }) {
+        (3, 1) => (-0.5, 0.866_025_4),
+        (5, 1) => (0.309_017, 0.951_056_54),
+        (5, 2) => (-0.809_017, 0.587_785_24),
+        (7, 1) => (0.623_489_8, 0.781_831_5),
+        (7, 2) => (-0.222_520_93, 0.974_927_9),
+        (7, 3) => (-0.900_968_85, 0.433_883_73),
+        _ => (1.0, 0.0),
+    };
+    (cos, if mirrored { -sin } else { sin })
+}
+
+/// Three, five or seven points, from the sums and differences of mirrored pairs.
+#[inline(always)]
+fn odd<S: Simd, const R: usize>(x: &mut [Vector<S>; R]) {
+    let (simd, first) = (x[0].re.simd, x[0]);
+    let (mut sums, mut differences) = ([first; R], [first; R]);
+    for n in 1..R.div_ceil(2) {
+        (sums[n], differences[n]) = (x[n] + x[R - n], x[n] - x[R - n]);
+        x[0] = x[0] + sums[n];
+    }
+    for k in 1..R.div_ceil(2) {
+        let mut cosines = sums[1].scale_add(f32x8::splat(simd, root::<R>(k).0), first);
+        let mut sines = differences[1].scale(f32x8::splat(simd, root::<R>(k).1));
+        for n in 2..R.div_ceil(2) {
+            let (cos, sin) = root::<R>(k * n);
+            cosines = sums[n].scale_add(f32x8::splat(simd, cos), cosines);
+            sines = differences[n].scale_add(f32x8::splat(simd, sin), sines);
+        }
+        [x[k], x[R - k]] = cosines.minus_plus_i(sines);
+    }
+}

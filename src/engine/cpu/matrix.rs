@@ -1,0 +1,125 @@
+//! The transfer-matrix route: a linear network maps source pixels to detector samples by one
+//! matrix. Each source pixel is propagated once, and then every image is a product. It is exact.
+
+use super::{Cpu, samples};
+use crate::design::Encoding;
+use crate::engine::graph::Graph;
+use crate::engine::stimuli::Stimuli;
+use crate::optics::Window;
+use ndarray::{Array2, ArrayView2, Axis, s};
+use num_complex::Complex32;
+use rayon::prelude::*;
+
+/// Images in one product.
+const BLOCK: usize = 240;
+/// The largest matrix, in bytes.
+const BUDGET: usize = 320 << 20;
+
+/// Real numbers for each source pixel: a phase object has complex values.
+fn parts(graph: &Graph) -> usize {
+    if let Encoding::Phase(_) = graph.input.encoding { 2 } else { 1 }
+}
+
+impl Cpu {
+    /// Whether the matrix fits in memory and costs less than propagating every image.
+    pub fn matrix_pays(graph: &Graph, stimuli: &Stimuli, detectors: &[Window]) -> bool {
+        let sources = stimuli.lit_pixels().len() + 1;
+        let entries =
+            sources * parts(graph) * 2 * detectors.iter().map(|d| d.cells()).sum::<usize>();
+        // A product runs about half as fast again as the transforms, for each operation.
+        let products = 1.3 * entries as f64 * stimuli.len() as f64;
+        entries * size_of::<f32>() <= BUDGET
+            && sources as f64 * graph.cost() + products < stimuli.len() as f64 * graph.cost()
+    }
+
+    /// The same as [`powers`](Self::powers), for a linear graph with a linear input.
+    pub fn powers_by_matrix(
+        &self,
+        graph: &Graph,
+        stimuli: &Stimuli,
+        detectors: &[Window],
+    ) -> Array2<f32> {
+        let (input, pixels, lit) = (&graph.input, stimuli.pixels(), stimuli.lit_pixels());
+        let (_, rows, columns) = pixels.dim();
+        // The value whose field differs most from a blank's.
+        let probe = match input.encoding {
+            Encoding::Phase(range) => (std::f64::consts::PI / range.abs()).min(1.0) as f32,
+            _ => 1.0,
+        };
+        let object = |source: usize| {
+            let mut image = Array2::zeros([rows, columns]);
+            lit.get(source).into_iter().for_each(|&pixel| image[pixel] = probe);
+            input.resize.apply(image.view(), input.window.shape)
+        };
+        let places: Vec<_> =
+            detectors.iter().flat_map(|&detector| samples(detector, graph.output())).collect();
+        let mut responses = self.map(&self.prepare(graph), lit.len() + 1, &object, |field| {
+            places.iter().map(|&(row, column)| field.get(row, column)).collect::<Vec<_>>()
+        });
+
+        // A row for each part of each source pixel, and last the blank's, which every image has once.
+        let blank = responses.pop().unwrap_or_default();
+        let change = |value: f32| input.encoding.field(value) - input.encoding.field(0.0);
+        let unit =
+            if change(probe) == Complex32::ZERO { Complex32::ZERO } else { change(probe).inv() };
+        let parts = parts(graph);
+        let mut matrix = Vec::with_capacity((lit.len() * parts + 1) * places.len());
+        for response in responses {
+            for factor in &[unit, unit * Complex32::I][..parts] {
+                matrix
+                    .extend(response.iter().zip(&blank).map(|(lit, blank)| (lit - blank) * factor));
+            }
+        }
+        matrix.extend(blank);
+        let shape = [lit.len() * parts + 1, 2 * places.len()];
+        let matrix = ArrayView2::from_shape(shape, bytemuck::cast_slice::<_, f32>(&matrix))
+            .expect("the lengths match");
+
+        let mut powers = Array2::zeros([stimuli.len(), detectors.len()]);
+        let blocks = powers.axis_chunks_iter_mut(Axis(0), BLOCK).into_par_iter();
+        blocks.zip(pixels.axis_chunks_iter(Axis(0), BLOCK)).with_max_len(1).for_each(
+            |(mut powers, images)| {
+                let mut values = Array2::ones([powers.nrows(), shape[0]]);
+                for (mut values, image) in values.rows_mut().into_iter().zip(images.outer_iter()) {
+                    let values = values.as_slice_mut().unwrap_or_default().chunks_exact_mut(parts);
+                    for (values, &pixel) in values.zip(lit) {
+                        let value = change(input.binarised(image[pixel]));
+                        values[0] = value.re;
+                        values[1..].fill(value.im);
+                    }
+                }
+                let mut start = 0;
+                for (mut powers, detector) in powers.columns_mut().into_iter().zip(detectors) {
+                    let fields = product(
+                        values.view(),
+                        matrix.slice(s![.., start..start + 2 * detector.cells()]),
+                    );
+                    powers
+                        .iter_mut()
+                        .zip(fields.rows())
+                        .for_each(|(power, field)| *power = field.dot(&field));
+                    start += 2 * detector.cells();
+                }
+            },
+        );
+        powers
+    }
+}
+
+fn product(left: ArrayView2<f32>, right: ArrayView2<f32>) -> Array2<f32> {
+    assert_eq!(left.ncols(), right.nrows());
+    let mut result = Array2::<f32>::zeros([left.nrows(), right.ncols()]);
+    let (l, r) = (left.strides(), right.strides());
+    // SAFETY: the pointers, sizes and strides are those of three live arrays, and `result` is not shared.
+    #[rustfmt::skip]
+    unsafe {
+        gemm::gemm(
+            left.nrows(), right.ncols(), left.ncols(),
+            result.as_mut_ptr(), 1, right.ncols() as isize, false,
+            left.as_ptr(), l[1], l[0],
+            right.as_ptr(), r[1], r[0],
+            0.0, 1.0, false, false, false, gemm::Parallelism::None,
+        );
+    };
+    result
+}

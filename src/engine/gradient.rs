@@ -1,0 +1,116 @@
+//! The loss of a batch and its gradient for every parameter.
+
+use super::loss::Loss;
+use super::surface::sum_blocks;
+use super::{Engine, Scene, Stimuli, detector_plane, readings};
+use crate::design::{Parameter, Parameters};
+use ndarray::{Array2, Axis, Zip};
+use rayon::prelude::*;
+
+/// How a batch did.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct BatchScore {
+    /// The mean over the images.
+    pub loss: f64,
+    pub correct: usize,
+}
+
+impl Engine {
+    /// The mean loss of the images at `batch`, and its gradient. `labels` are for all the stimuli.
+    pub fn gradient(
+        &self,
+        scene: &Scene,
+        stimuli: &Stimuli,
+        labels: &[usize],
+        batch: &[usize],
+        loss: &Loss,
+    ) -> (BatchScore, Parameters) {
+        let (design, count) = (scene.design, batch.len() as f64);
+        let (window, detectors) = detector_plane(&design.network);
+        let surfaces = scene.surfaces();
+        let graph = scene.graph(&surfaces, window);
+        let found = self.cpu.gradients(
+            &graph,
+            batch.len(),
+            &|index| stimuli.object(batch[index]),
+            &detectors,
+            |index, powers| {
+                let (image, input) = (batch[index], stimuli.power(batch[index]));
+                let shares: Vec<f64> = readings(&scene.draw, image, powers, input)
+                    .iter()
+                    .map(|&s| s.max(0.0).into())
+                    .collect();
+                let (by_share, judged) = loss.judge(design, &shares, labels[image]);
+                // Light too faint to normalise has no gradient worth following.
+                let lit = shares.iter().sum::<f64>() > 1e-15;
+                let by_power = |slope: f64| {
+                    if lit { (slope / (f64::from(input) * count)) as f32 } else { 0.0 }
+                };
+                (by_share.into_iter().map(by_power).collect(), judged)
+            },
+        );
+
+        let pull_back = |(mask, gradient): (&super::graph::Mask, Option<Array2<_>>)| match mask
+            .trains
+            .zip(gradient)
+        {
+            Some((Parameter::Phase(layer), gradient)) => {
+                let [phase, amplitude] = surfaces[layer].pull_back(gradient);
+                vec![(Parameter::Phase(layer), phase), (Parameter::Amplitude(layer), amplitude)]
+            }
+            Some((name, gradient)) => {
+                let samples = gradient.nrows() / design.parameters[name].nrows();
+                vec![(name, sum_blocks(gradient.mapv(|value| value.re), samples))]
+            }
+            None => Vec::new(),
+        };
+        let arrays: Vec<_> =
+            graph.masks.par_iter().zip(found.masks).flat_map_iter(pull_back).collect();
+        let mut gradient = design.parameters.zeros_like();
+        for (name, array) in
+            arrays.into_iter().filter(|(name, _)| design.parameters.get(*name).is_some())
+        {
+            gradient[name] += &array;
+        }
+        for (step, number) in graph.steps.iter().zip(found.numbers) {
+            if let Some(name @ (Parameter::Activation(_) | Parameter::Split(_))) =
+                graph.trains(step)
+            {
+                gradient[name] += number;
+            }
+        }
+        for (by_score, inputs) in
+            found.losses.iter().map(|judged| &judged.dense).filter(|dense| !dense.1.is_empty())
+        {
+            Zip::indexed(&mut gradient[Parameter::Weights])
+                .for_each(|(c, d), sum| *sum += (by_score[c] * inputs[d] / count) as f32);
+            Zip::indexed(&mut gradient[Parameter::Bias])
+                .for_each(|(c, _), sum| *sum += (by_score[c] / count) as f32);
+        }
+
+        let mut mean = found.losses.iter().map(|judged| judged.loss).sum::<f64>() / count;
+        for layer in (0..surfaces.len()).filter(|_| loss.smoothness > 0.0) {
+            let weight = loss.smoothness / surfaces.len() as f64;
+            mean +=
+                add_roughness(design.phase(layer), weight, &mut gradient[Parameter::Phase(layer)]);
+        }
+        let correct = found.losses.iter().filter(|judged| judged.correct).count();
+        (BatchScore { loss: mean, correct }, gradient)
+    }
+}
+
+/// Returns `weight` times the mean of 1 − cos(Δφ) over neighbours, and adds its gradient.
+fn add_roughness(phase: &Array2<f32>, weight: f64, gradient: &mut Array2<f32>) -> f64 {
+    let (each, mut sum) = (weight / (2 * phase.len()) as f64, 0.0);
+    for axis in [Axis(0), Axis(1)] {
+        for (phase, mut gradient) in phase.lanes(axis).into_iter().zip(gradient.lanes_mut(axis)) {
+            for next in 1..phase.len() {
+                let (sin, cos) = (phase[next] - phase[next - 1]).sin_cos();
+                sum += f64::from(1.0 - cos);
+                gradient[next] += each as f32 * sin;
+                gradient[next - 1] -= each as f32 * sin;
+            }
+        }
+    }
+    each * sum
+}

@@ -1,0 +1,170 @@
+//! Pixel edges that fall inside samples.
+//!
+//! Rotation, shrinkage, overlay, rounding and a fill factor move edges by less than a sample. Each
+//! sample is cut at every edge into patches, and its transmission is their mean by area.
+
+use crate::design::errors::LayerDraw;
+use crate::optics::Shape;
+use ndarray::Array2;
+
+/// 256 levels.
+const MOST_MASKS: usize = 8;
+
+/// Where a layer's edges lie. Lengths are in pixels, and pairs are `[row, column]`.
+pub struct Outline {
+    pixels: Shape,
+    samples: usize,
+    rotation: f64,
+    /// The pitch as built, over the design's.
+    scale: f64,
+    /// The displacement of each array of delays.
+    shifts: Vec<[f64; 2]>,
+    rounding: f64,
+    /// The unmodulated rim of each pixel.
+    rim: f64,
+}
+
+/// A part of a sample over which the transmission is taken as constant.
+pub struct Patch {
+    /// As a share of the sample.
+    pub area: f32,
+    /// The pixel that it lies in and its delay; `None` on a rim.
+    pub modulated: Option<([usize; 2], f32)>,
+}
+
+/// A stretch of one axis within a sample.
+#[derive(Clone, Copy)]
+struct Stretch {
+    share: f32,
+    on_rim: bool,
+    /// For each array of delays: the pixel, its neighbour, and how far up the slope towards it.
+    taps: [(usize, usize, f32); MOST_MASKS],
+}
+
+impl Outline {
+    /// `None` where every edge is where the design has it.
+    pub fn new(draw: &LayerDraw, pixels: Shape, pitch: f64, samples: usize) -> Option<Self> {
+        let moved = [draw.rotation, draw.shrinkage, draw.rounding, draw.dead_area] != [0.0; 4];
+        let mut shifts: Vec<[f64; 2]> =
+            draw.overlays.iter().map(|[x, y]| [y / pitch, x / pitch]).collect();
+        shifts.resize(shifts.len().max(1), [0.0; 2]);
+        (moved || shifts.len() > 1).then(|| Self {
+            pixels,
+            samples,
+            rotation: draw.rotation,
+            scale: 1.0 - draw.shrinkage,
+            shifts,
+            rounding: (draw.rounding / pitch).min(0.5),
+            rim: (1.0 - (1.0 - draw.dead_area).max(0.0).sqrt()) / 2.0,
+        })
+    }
+
+    /// Calls `visit` with every patch of every sample. What lies outside the layer is opaque.
+    pub fn visit(&self, delays: &[Array2<f32>], mut visit: impl FnMut([usize; 2], Patch)) {
+        let (sin, cos) = self.rotation.sin_cos();
+        let centre = self.pixels.map(|pixels| pixels as f64 / 2.0);
+        let place = |sample: usize, axis: usize| {
+            ((sample as f64 + 0.5) / self.samples as f64 - centre[axis]) / self.scale
+        };
+        let [rows, columns] = self.pixels.map(|pixels| pixels * self.samples);
+        let (mut cuts, mut down, mut across) = (Vec::new(), Vec::new(), vec![Vec::new(); columns]);
+        for row in 0..rows {
+            for (column, across) in across.iter_mut().enumerate() {
+                // Without rotation the cuts repeat along each row and column.
+                let (y, x) = (place(row, 0), place(column, 1));
+                if sin != 0.0 || column == 0 {
+                    self.cut(0, centre[0] + y * cos - x * sin, &mut cuts, &mut down);
+                }
+                if sin != 0.0 || row == 0 {
+                    self.cut(1, centre[1] + x * cos + y * sin, &mut cuts, across);
+                }
+                for y in &down {
+                    for x in across.iter() {
+                        let pixel = [y.taps[0].0, x.taps[0].0];
+                        let modulated =
+                            (!y.on_rim && !x.on_rim).then(|| (pixel, delay(delays, y, x)));
+                        visit([row, column], Patch { area: y.share * x.share, modulated });
+                    }
+                }
+            }
+        }
+    }
+
+    /// Cuts the sample around `middle` on `axis` into stretches.
+    fn cut(&self, axis: usize, middle: f64, cuts: &mut Vec<f64>, stretches: &mut Vec<Stretch>) {
+        let width = 1.0 / (self.samples as f64 * self.scale);
+        let (start, end) =
+            ((middle - width / 2.0).max(0.0), (middle + width / 2.0).min(self.pixels[axis] as f64));
+        stretches.clear();
+        if start >= end {
+            return;
+        }
+        cuts.clear();
+        cuts.extend([start, end]);
+        for shift in &self.shifts {
+            for edge in floor(start - shift[axis])..=floor(end - shift[axis]) + 1 {
+                let edge = edge as f64 + shift[axis];
+                let near = [
+                    edge,
+                    edge - self.rounding,
+                    edge + self.rounding,
+                    edge - self.rim,
+                    edge + self.rim,
+                ];
+                cuts.extend(near.into_iter().filter(|&cut| cut > start && cut < end));
+            }
+        }
+        cuts.sort_unstable_by(f64::total_cmp);
+        for pair in cuts.windows(2).filter(|pair| pair[1] - pair[0] > 1e-9) {
+            let (middle, length) = ((pair[0] + pair[1]) / 2.0, pair[1] - pair[0]);
+            let flat = self.stretch(axis, middle, length / width);
+            if flat.taps[..self.shifts.len()].iter().all(|tap| tap.2 == 0.0)
+                || length < self.rounding / 4.0
+            {
+                stretches.push(flat);
+            } else {
+                // Two Gauss points follow the phase along a slope.
+                let offset = length / 12f64.sqrt();
+                stretches.extend(
+                    [-offset, offset]
+                        .map(|by| self.stretch(axis, middle + by, length / width / 2.0)),
+                );
+            }
+        }
+    }
+
+    fn stretch(&self, axis: usize, at: f64, share: f64) -> Stretch {
+        let within = |pixel: i64| pixel.clamp(0, self.pixels[axis] as i64 - 1) as usize;
+        let mut taps = [(0, 0, 0.0); MOST_MASKS];
+        for (tap, shift) in taps.iter_mut().zip(&self.shifts) {
+            let pixel = floor(at - shift[axis]);
+            let inside = at - shift[axis] - pixel as f64;
+            let (neighbour, distance) =
+                if inside < 0.5 { (pixel - 1, inside) } else { (pixel + 1, 1.0 - inside) };
+            let slope =
+                if distance < self.rounding { (1.0 - distance / self.rounding) / 2.0 } else { 0.0 };
+            *tap = (within(pixel), within(neighbour), slope as f32);
+        }
+        let inside = at - floor(at) as f64;
+        Stretch { share: share as f32, on_rim: inside.min(1.0 - inside) < self.rim, taps }
+    }
+}
+
+/// Without the library call that `f64::floor` is on baseline x86-64.
+fn floor(value: f64) -> i64 {
+    value as i64 - i64::from(value < value as i64 as f64)
+}
+
+#[inline]
+fn delay(delays: &[Array2<f32>], y: &Stretch, x: &Stretch) -> f32 {
+    let of = |(delays, (&(row, next_row, down), &(column, next_column, across))): (
+        &Array2<f32>,
+        _,
+    )|
+     -> f32 {
+        let blend = |a: f32, b: f32, part: f32| a + (b - a) * part;
+        let along = |row: usize| blend(delays[[row, column]], delays[[row, next_column]], across);
+        if down == 0.0 { along(row) } else { blend(along(row), along(next_row), down) }
+    };
+    delays.iter().zip(y.taps.iter().zip(&x.taps)).map(of).sum()
+}
