@@ -19,6 +19,8 @@ pub mod design;
 
 pub mod data;
 
+pub mod import;
+
 pub mod profile;
 
 pub use error::{Error, Result};

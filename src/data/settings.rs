@@ -1,0 +1,91 @@
+//! Which images a profile asks for.
+
+use std::fmt;
+use std::path::PathBuf;
+
+/// The `[data]` section of a profile.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DataSettings {
+    pub source: Source,
+    /// The first n; all when `None`.
+    pub train_images: Option<usize>,
+    pub test_images: Option<usize>,
+}
+
+impl DataSettings {
+    /// All the images of `source`.
+    pub fn new(source: Source) -> Self {
+        Self { source, train_images: None, test_images: None }
+    }
+
+    pub(super) fn count(&self, split: Split) -> usize {
+        split.pick(self.train_images, self.test_images).unwrap_or(usize::MAX)
+    }
+}
+
+/// The images that training sees, or those that results are reported on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Split {
+    Train,
+    Test,
+}
+
+impl Split {
+    pub(super) fn pick<T>(self, train: T, test: T) -> T {
+        if self == Self::Train { train } else { test }
+    }
+}
+
+/// Where images come from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// The 5,000 digits inside the program.
+    Sample,
+    Known(Known),
+    /// A folder or a file.
+    Path(PathBuf),
+}
+
+/// A public set that can be downloaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Known {
+    Mnist,
+    FashionMnist,
+    Cifar10,
+}
+
+impl Known {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mnist => "mnist",
+            Self::FashionMnist => "fashion-mnist",
+            Self::Cifar10 => "cifar-10",
+        }
+    }
+}
+
+impl Source {
+    /// Every source that has a name.
+    pub const NAMED: [Self; 4] = [
+        Self::Sample,
+        Self::Known(Known::Mnist),
+        Self::Known(Known::FashionMnist),
+        Self::Known(Known::Cifar10),
+    ];
+
+    /// The source called `name`, in any letter case and with or without hyphens.
+    pub fn named(name: &str) -> Option<Self> {
+        let plain = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
+        Self::NAMED.into_iter().find(|source| plain(&source.to_string()) == plain(name))
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Sample => out.write_str("mnist-sample"),
+            Self::Known(known) => out.write_str(known.name()),
+            Self::Path(path) => path.display().fmt(out),
+        }
+    }
+}
