@@ -22,6 +22,8 @@ pub mod engine;
 
 pub mod data;
 
+pub mod import;
+
 pub mod profile;
 
 pub use error::{Error, Result};
