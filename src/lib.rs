@@ -20,6 +20,8 @@ pub mod design;
 
 pub mod engine;
 
+pub mod arrays;
+
 pub mod data;
 
 pub mod import;

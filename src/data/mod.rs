@@ -1,51 +1,62 @@
 //! Image sets.
 
+mod catalogue;
+mod cifar;
+mod download;
+mod folders;
 mod idx;
 mod images;
+mod labelled;
+mod labels;
+mod layout;
+mod order;
+mod pictures;
+mod public;
 mod sample;
 mod settings;
+#[cfg(test)]
+mod tests;
 
 pub use images::Images;
-pub use settings::{DataSettings, Known, Source, Split};
+pub use settings::{DataSettings, End, Known, Source, Split};
 
-use crate::error::{Error, Result};
+use crate::error::{InFile, Result};
 use crate::progress::Progress;
-use std::path::PathBuf;
+use layout::Layout;
+use std::path::Path;
 
 /// The first images of one split, as many as `settings` asks for or as there are.
-pub fn load(settings: &DataSettings, split: Split, _progress: &dyn Progress) -> Result<Images> {
-    let count = settings.count(split);
-    match &settings.source {
-        Source::Sample => sample::load(split, count),
-        Source::Known(known) => idx::load(&installed(*known)?, split, count),
-        Source::Path(folder) => idx::load(folder, split, count),
-    }
-}
-
-fn installed(known: Known) -> Result<PathBuf> {
-    Some(PathBuf::from("/usr/share/datasets").join(known.name()))
-        .filter(|folder| folder.exists())
-        .ok_or_else(|| Error::Failed(format!("{} is not installed; name its folder", known.name())))
+pub fn load(settings: &DataSettings, split: Split, progress: &dyn Progress) -> Result<Images> {
+    let layout = match &settings.source {
+        Source::Sample => Layout::Sample,
+        Source::Known(known) => public::Places::from_environment().find(*known, progress)?,
+        Source::Path(path) => Layout::detect(path)?,
+    };
+    let name = settings.source.to_string();
+    layout.open(settings, split)?.images(settings, split, Path::new(&name))
 }
 
 /// How many classes there are. Only a path is opened to find out.
 pub fn class_count(settings: &DataSettings) -> Result<usize> {
     match &settings.source {
+        _ if !settings.classes.is_empty() => Ok(settings.classes.len()),
         Source::Sample | Source::Known(_) => Ok(10),
-        Source::Path(folder) => Ok(idx::load(folder, Split::Test, 1)?.class_names.len()),
+        Source::Path(path) => {
+            let catalogue = Layout::detect(path)?.open(settings, Split::Test)?;
+            Ok(catalogue.class_names(settings).in_file(path)?.len())
+        }
     }
 }
 
 /// Changes when the user's files do, judged by their names, sizes and times.
 pub fn fingerprint(settings: &DataSettings) -> String {
-    let Source::Path(folder) = &settings.source else {
+    let Source::Path(root) = &settings.source else {
         return settings.source.to_string();
     };
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut lines: Vec<String> = entries
-        .filter_map(|entry| Some((entry.file_name(), entry.metadata().ok()?)))
-        .map(|(name, about)| format!("{name:?} {} {:?}", about.len(), about.modified().ok()))
-        .collect();
-    lines.sort();
-    crate::files::checksum(lines.join("\n"))
+    let describe = |path: &Path| {
+        let about = path.metadata().map(|about| (about.len(), about.modified().ok())).ok();
+        format!("{:?} {about:?}\n", path.strip_prefix(root).unwrap_or(path))
+    };
+    let files = Layout::detect(root).map(|layout| layout.files()).unwrap_or_default();
+    crate::files::checksum(files.iter().map(|path| describe(path)).collect::<String>())
 }

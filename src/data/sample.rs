@@ -1,8 +1,8 @@
 //! `mnist-sample`: 5,000 MNIST digits inside the program. `sample/README.md` credits them.
 
-use super::{Images, Split, idx};
-use crate::error::{InFile, Result};
-use flate2::read::GzDecoder;
+use super::catalogue::Catalogue;
+use super::{Split, idx};
+use crate::arrays::Fallible;
 use std::path::Path;
 
 const TRAIN: [&[u8]; 2] = [
@@ -14,7 +14,8 @@ const TEST: [&[u8]; 2] = [
     include_bytes!("sample/t10k-labels-idx1-ubyte.gz"),
 ];
 
-pub fn load(split: Split, count: usize) -> Result<Images> {
-    let [images, labels] = split.pick(TRAIN, TEST).map(GzDecoder::new);
-    idx::images(images, labels, count).in_file(Path::new("mnist-sample"))
+pub(super) fn catalogue(split: Split) -> Fallible<Catalogue> {
+    let open = |bytes| idx::File::new(bytes, Path::new("mnist-sample"));
+    let parts = [TRAIN, TEST].map(|[images, labels]| Ok([open(images)?, open(labels)?]));
+    idx::catalogue(parts.into_iter().collect::<Fallible<_>>()?, split)
 }

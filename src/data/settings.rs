@@ -1,5 +1,6 @@
 //! Which images a profile asks for.
 
+use crate::optics::Shape;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -10,12 +11,38 @@ pub struct DataSettings {
     /// The first n; all when `None`.
     pub train_images: Option<usize>,
     pub test_images: Option<usize>,
+    /// The classes to keep, by name or number and in this order; all when empty.
+    pub classes: Vec<String>,
+    /// The share of each class that is held out, where the source has no test images.
+    pub test_share: f64,
+    /// What images are resized to, and the shape of flattened ones.
+    pub image_size: Option<Shape>,
+    /// The stored value of a fully bright pixel.
+    pub white: Option<f64>,
+    /// Where a table has its labels.
+    pub label_column: Option<End>,
+}
+
+/// The first or the last column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    First,
+    Last,
 }
 
 impl DataSettings {
     /// All the images of `source`.
     pub fn new(source: Source) -> Self {
-        Self { source, train_images: None, test_images: None }
+        Self {
+            source,
+            train_images: None,
+            test_images: None,
+            classes: Vec::new(),
+            test_share: 0.2,
+            image_size: None,
+            white: None,
+            label_column: None,
+        }
     }
 
     pub(super) fn count(&self, split: Split) -> usize {
@@ -31,6 +58,18 @@ pub enum Split {
 }
 
 impl Split {
+    pub(super) const BOTH: [Self; 2] = [Self::Train, Self::Test];
+
+    /// The split that the name of a file, folder or array speaks of.
+    pub(super) fn named_in(name: &str) -> Option<Self> {
+        let name = name.to_lowercase();
+        match (name.contains("train"), name.contains("test") || name.contains("t10k")) {
+            (true, false) => Some(Self::Train),
+            (false, true) => Some(Self::Test),
+            _ => None,
+        }
+    }
+
     pub(super) fn pick<T>(self, train: T, test: T) -> T {
         if self == Self::Train { train } else { test }
     }
@@ -61,6 +100,17 @@ impl Known {
             Self::FashionMnist => "fashion-mnist",
             Self::Cifar10 => "cifar-10",
         }
+    }
+
+    pub(super) fn class_names(self) -> Vec<String> {
+        let names = match self {
+            Self::Mnist => "0,1,2,3,4,5,6,7,8,9",
+            Self::FashionMnist => {
+                "T-shirt/top,Trouser,Pullover,Dress,Coat,Sandal,Shirt,Sneaker,Bag,Ankle boot"
+            }
+            Self::Cifar10 => "airplane,automobile,bird,cat,deer,dog,frog,horse,ship,truck",
+        };
+        names.split(',').map(String::from).collect()
     }
 }
 

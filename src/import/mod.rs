@@ -1,39 +1,61 @@
-//! Other people's masks.
+//! Other people's masks, in and out.
+
+mod draft;
+mod families;
+mod inspection;
+mod planes;
+mod plausible;
+mod select;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod values;
+mod write;
+
+pub use families::Role;
+pub use inspection::{Inspection, Listed, inspect};
+pub use select::{expand_files, glob};
+pub use settings::{
+    AmplitudeSettings, AmplitudeValues, ImportSettings, LayerAxis, Orientation, Values,
+};
+pub use write::write_masks;
 
 use crate::design::{Network, Parameter, Parameters};
-use crate::error::{Error, InFile, Result};
-use ndarray::Array3;
-use std::path::PathBuf;
-
-/// The `[import]` section of a profile.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ImportSettings {
-    pub files: Vec<PathBuf>,
-}
-
-impl ImportSettings {
-    /// Every file that the import reads.
-    pub fn all_files(&self) -> Vec<PathBuf> {
-        self.files.clone()
-    }
-
-    /// Whether the masks come with amplitudes, so that the layers need `Layer::amplitude`.
-    pub fn has_amplitude(&self) -> bool {
-        false
-    }
-}
+use crate::error::{Error, Result};
+use planes::{Plane, Request};
 
 /// The parameters of `network` with the imported masks in them.
 pub fn parameters(settings: &ImportSettings, network: &Network) -> Result<Parameters> {
+    let complex = settings.values == Values::Complex;
+    let request =
+        Request { files: &settings.files, keys: &settings.keys, section: "import", complex };
+    let masks = planes::read(&request, settings, network, false)?;
     let mut parameters = Parameters::neutral(network);
-    for path in &settings.files {
-        let stack: Array3<f32> = ndarray_npy::read_npy(path).in_file(path)?;
-        if stack.shape() != [network.layers.len(), network.pixels[0], network.pixels[1]] {
-            return Err(Error::file(path, "its shape is not [layers, rows, columns]"));
+    for (layer, phase) in values::phases(&masks, settings, &network.plate)?.into_iter().enumerate()
+    {
+        parameters[Parameter::Phase(layer)] = phase;
+    }
+    let Some(amplitude) = &settings.amplitude else {
+        return Ok(parameters);
+    };
+    let separate: Vec<Plane>;
+    let planes = if amplitude.files.is_empty() {
+        &masks
+    } else {
+        let (files, keys) = (&amplitude.files, &amplitude.keys);
+        let request = Request { files, keys, section: "import.amplitude", complex: false };
+        separate = planes::read(&request, settings, network, true)?;
+        &separate
+    };
+    for (layer, plane) in planes.iter().enumerate() {
+        if !network.layers[layer].amplitude {
+            return Err(Error::Invalid(format!(
+                "layer {} has no amplitude, but the import brings one; to take the phases alone, \
+                 set amplitude = false under [import]",
+                layer + 1
+            )));
         }
-        for (layer, phase) in stack.outer_iter().enumerate() {
-            parameters[Parameter::Phase(layer)] = phase.to_owned();
-        }
+        parameters[Parameter::Amplitude(layer)] = values::amplitude(plane, amplitude)?;
     }
     Ok(parameters)
 }

@@ -1,0 +1,35 @@
+//! NumPy's .npy.
+
+use super::contents::{Collector, damaged};
+use super::cursor::Cursor;
+use super::pickle::Pickle;
+use super::{Array, Bytes, Element, Fallible, Order, pickled};
+
+pub(super) fn read(bytes: &Bytes, name: &str, found: &mut Collector) -> Fallible<()> {
+    let mut cursor = Cursor::new(bytes, 6);
+    let version = cursor.take(2)?[0];
+    let header = String::from_utf8_lossy(cursor.counted(if version == 1 { 2 } else { 4 })?);
+    let code = field(&header, "descr")?.split(['\'', '"']).nth(1).unwrap_or_default();
+    if code == "|O" {
+        // What numpy.save makes of a dictionary, or of layers of different sizes.
+        return pickled::collect(&Pickle::parse(&mut cursor)?, None, name, found);
+    }
+    let element = Element::coded(code).ok_or(NOT_NUMBERS)?;
+    let fortran = field(&header, "fortran_order")?.starts_with("True");
+    let order = if fortran { Order::Columns } else { Order::Rows };
+    let lengths = field(&header, "shape")?.trim_start_matches('(').split(')').next();
+    let shape: Vec<usize> = (lengths.unwrap_or_default().split(','))
+        .map(|length| length.trim().trim_end_matches('L'))
+        .filter(|length| !length.is_empty())
+        .map(|length| length.parse().map_err(|_| damaged("the shape is not a list of lengths")))
+        .collect::<Result<_, _>>()?;
+    found.add(name, Array::packed(bytes, cursor.position, element, &shape, order))
+}
+
+pub(super) const NOT_NUMBERS: &str = "it holds text, records or dates; save plain numbers";
+
+/// What follows `key` in the header, which is a Python dictionary.
+fn field<'a>(header: &'a str, key: &str) -> Fallible<&'a str> {
+    let value = header.split_once(key).and_then(|(_, rest)| rest.split_once(':'));
+    Ok(value.ok_or_else(|| damaged(format!("the header has no {key}")))?.1.trim_start())
+}

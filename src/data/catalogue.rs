@@ -1,0 +1,81 @@
+//! A source that is open: its labels are known, and its pictures are read as they are needed.
+
+use super::labels::{Label, index_labels};
+use super::pictures::Pictures;
+use super::{DataSettings, Images, Split, order};
+use crate::arrays::{Fallible, some_of};
+use crate::error::{InFile, Result};
+use std::path::Path;
+
+/// One split of a source, or all of one that has none.
+pub(super) struct Catalogue {
+    pub class_names: Vec<String>,
+    /// Indices into `class_names`.
+    pub labels: Vec<usize>,
+    pub pictures: Pictures,
+    /// Whether test images are still to be held out from these.
+    pub undivided: bool,
+}
+
+impl Catalogue {
+    /// From a source's one part, or its training and test parts, which share their classes.
+    pub fn new(parts: Vec<(Vec<Label>, Pictures)>, split: Split) -> Fallible<Self> {
+        let undivided = parts.len() == 1;
+        let chosen = split.pick(0, parts.len() - 1);
+        let (labels, mut pictures): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+        let (class_names, labels) = index_labels(&labels, chosen)?;
+        Ok(Self { class_names, labels, pictures: pictures.swap_remove(chosen), undivided })
+    }
+
+    /// The classes that `settings` keeps, as indices.
+    fn kept(&self, settings: &DataSettings) -> Fallible<Vec<usize>> {
+        let names = &self.class_names;
+        if settings.classes.is_empty() {
+            return Ok((0..names.len()).collect());
+        }
+        let numbered = names.iter().all(|name| name.parse::<i64>().is_ok());
+        let mut kept = Vec::new();
+        for class in &settings.classes {
+            let by_number = || class.parse().ok().filter(|&at| !numbered && at < names.len());
+            let by_name = names.iter().position(|name| name == class);
+            let loosely = || names.iter().position(|name| name.eq_ignore_ascii_case(class));
+            match by_name.or_else(loosely).or_else(by_number) {
+                Some(index) if !kept.contains(&index) => kept.push(index),
+                Some(_) => return Err(format!("data.classes lists {class:?} twice").into()),
+                None => {
+                    let known = some_of(names);
+                    return Err(format!("data.classes: there is no {class:?} among {known}").into());
+                }
+            }
+        }
+        Ok(kept)
+    }
+
+    pub fn class_names(&self, settings: &DataSettings) -> Fallible<Vec<String>> {
+        Ok(self.kept(settings)?.iter().map(|&class| self.class_names[class].clone()).collect())
+    }
+
+    pub fn images(self, settings: &DataSettings, split: Split, source: &Path) -> Result<Images> {
+        let mut renumbered = vec![None; self.class_names.len()];
+        for (new, old) in self.kept(settings).in_file(source)?.into_iter().enumerate() {
+            renumbered[old] = Some(new);
+        }
+        let mut indices = match self.undivided {
+            true => order::hold_out(&self.labels, settings.test_share, split),
+            false => (0..self.labels.len()).collect(),
+        };
+        indices.retain(|&index| renumbered[self.labels[index]].is_some());
+        order::mix(&mut indices, &self.labels);
+        indices.truncate(settings.count(split));
+        if indices.is_empty() {
+            let (split, remedy) =
+                (split.pick("training", "test"), "data.test_share and data.classes");
+            return Err(format!("it leaves no {split} images; check {remedy}")).in_file(source);
+        }
+        Ok(Images {
+            labels: indices.iter().filter_map(|&index| renumbered[self.labels[index]]).collect(),
+            class_names: self.class_names(settings).in_file(source)?,
+            pixels: self.pictures.read(&indices, settings).in_file(source)?,
+        })
+    }
+}
