@@ -61,7 +61,10 @@ impl Search<'_> {
             }
         }
         let (shape, datatype) = (dataset.shape()?, dataset.datatype()?);
-        for block in [Some(&shape), dataset.chunk_shape()?.as_ref()].into_iter().flatten() {
+        for block in [Some(&shape), dataset.chunk_shape().map_err(unsupported)?.as_ref()]
+            .into_iter()
+            .flatten()
+        {
             let element_size = u64::from(datatype.type_size()).max(1);
             self.found.claim(block.iter().copied().fold(element_size, u64::saturating_mul))?;
         }
@@ -78,10 +81,20 @@ impl Search<'_> {
         }
         let element = element(&datatype).ok_or(NOT_NUMBERS)?;
         let shape: Vec<usize> = shape.iter().map(|&length| length as usize).collect();
-        let array = Array::packed(&Arc::new(dataset.read_raw()?), 0, element, &shape, Order::Rows)?;
+        let array = Array::packed(
+            &Arc::new(dataset.read_raw().map_err(unsupported)?),
+            0,
+            element,
+            &shape,
+            Order::Rows,
+        )?;
         // MATLAB writes its column-major arrays with their axes reversed.
         self.found.add(name, Ok(if self.matlab { array.transposed() } else { array }))
     }
+}
+
+fn unsupported(cause: hdf5_pure::Error) -> String {
+    format!("{cause}; save it again without special compression, or from MATLAB with -v7")
 }
 
 fn element(datatype: &Datatype) -> Option<Element> {

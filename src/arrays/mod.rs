@@ -48,6 +48,9 @@ pub fn read(path: &Path) -> Result<Contents> {
 /// A file's bytes, unpacked if it is gzipped.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let read = || -> Fallible<Vec<u8>> {
+        if !path.exists() && path.with_added_extension("index").exists() {
+            return Err(format!("this is a TensorFlow checkpoint. {SAVE_AS_NPY}").into());
+        }
         let about = std::fs::metadata(path)?;
         if !about.is_file() {
             return Err(format!("is not a file; name the files in it. {SAVE_AS_NPY}").into());

@@ -26,7 +26,10 @@ pub(super) fn profile(path: &Path, entries: &[Entry], families: &[Family]) -> Op
         format!("gaps = \"?\"  # one length, or {} from the input to the detectors", layers + 1),
     ];
     if stacks.iter().any(|stack| stack.1 != [rows, columns]) {
-        lines.push("# The masks differ in size, so give the smaller ones coarser pixels.".into());
+        let binning = |&(count, shape): &(usize, Shape)| vec![rows / shape[0]; count.min(100)];
+        let binnings: Vec<usize> = stacks.iter().flat_map(binning).collect();
+        lines
+            .push(format!("\n[network]\nbinning = {binnings:?}  # if the layers are equally wide"));
     }
     lines.push("\n[data]\nsource = \"mnist-sample\"  # the images it was trained on".into());
     lines.push(format!("\n[import]\nfiles = [{file}]  # relative to the profile"));

@@ -150,7 +150,17 @@ fn masks_are_transposed_then_flipped_then_cropped() {
 }
 
 #[test]
+fn a_pattern_from_the_command_line_is_matched_beside_the_profile() {
+    let mut document = Document::parse("", &fixture("masks/profile.toml")).unwrap();
+    document.set("import.files=layer_*.csv").unwrap();
+    let settings = crate::profile::import::read(&Section::root(&document)).unwrap().unwrap();
+    assert_eq!(settings.files, ["masks/layer_9.csv", "masks/layer_10.csv"].map(fixture));
+}
+
+#[test]
 fn layers_may_differ_in_size() {
+    let draft = inspect(&fixture("masks/two_sizes.npz")).unwrap().profile.unwrap();
+    assert!(draft.contains("binning = [1, 2]"), "{draft}");
     let mut network = network([6, 10]);
     network.layers[1].binning = 2;
     let parameters = import_profile("import.files = 'two_sizes.npz'", network).unwrap();

@@ -66,8 +66,18 @@ pub fn read(root: &Section) -> Result<Option<ImportSettings>> {
 }
 
 fn files(section: &Section) -> Result<Option<Vec<PathBuf>>> {
-    let lists =
-        section.list("files", |name| Ok(expand_files(section.locate("files", text(name)?))));
+    let lists = section.list("files", |name| {
+        let written = text(name)?;
+        // A pattern names no file, so it is its folder that has to be located.
+        let start = written.rfind(['/', '\\']).map_or(0, |slash| slash + 1);
+        let pattern = section.locate("files", &written[..start]).join(&written[start..]);
+        let matches = expand_files(pattern);
+        Ok(if matches[0].exists() {
+            matches
+        } else {
+            expand_files(section.locate("files", written))
+        })
+    });
     match lists?.map(|lists| lists.concat()) {
         Some(files) if files.is_empty() => Err(section.refuse("files", "name at least one file")),
         files => Ok(files),
