@@ -10,6 +10,7 @@ pub mod error;
 pub mod files;
 pub mod progress;
 pub mod random;
+pub mod stats;
 pub mod units;
 
 pub mod optics;
@@ -24,6 +25,16 @@ pub mod data;
 
 pub mod import;
 
+pub mod score;
+
+pub mod train;
+
+pub mod tolerance;
+
+pub mod verify;
+
 pub mod profile;
+
+pub mod pipeline;
 
 pub use error::{Error, Result};

@@ -80,7 +80,8 @@ impl Dimension {
                 format!("\"{text}\" is not a number; write it like {}", self.example())
             })?;
         match self.unit_size(unit, wavelength) {
-            Some(size) => Ok(number * size),
+            // Rounded so that "0.4 mm" and "400 um" are the same number.
+            Some(size) => Ok(rounded(number * size, 15)),
             None if unit.is_empty() => {
                 Err(format!("{text} has no unit; write it like {}", self.example()))
             }
@@ -146,12 +147,16 @@ pub fn show_share(share: f64) -> String {
 
 /// A number rounded to `figures` significant figures, without trailing zeros.
 pub fn significant(value: f64, figures: usize) -> String {
-    let rounded: f64 = format!("{value:.*e}", figures - 1).parse().unwrap_or(value);
+    let rounded = rounded(value, figures);
     if rounded != 0.0 && rounded.abs() < 1e-5 {
         format!("{rounded:e}")
     } else {
         rounded.to_string()
     }
+}
+
+fn rounded(value: f64, figures: usize) -> f64 {
+    format!("{value:.*e}", figures - 1).parse().unwrap_or(value)
 }
 
 #[cfg(test)]

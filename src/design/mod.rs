@@ -2,12 +2,14 @@
 
 mod activation;
 pub mod errors;
+mod file;
 mod input;
 mod network;
 mod parameters;
 mod readout;
 
 pub use activation::Activation;
+pub use file::{Archive, FORMAT_VERSION};
 pub use input::{Encoding, Input, Resize};
 pub use network::{Layer, Network, Skip};
 pub use parameters::{Parameter, Parameters};
@@ -26,6 +28,18 @@ impl Design {
     /// The phase that the design asks of `layer`, counted from 0, in radians and not wrapped.
     pub fn phase(&self, layer: usize) -> &Array2<f32> {
         &self.parameters[Parameter::Phase(layer)]
+    }
+
+    /// The share of the power that each skip path's splitter keeps on the main path.
+    pub fn splits(&self) -> Vec<f32> {
+        (0..self.network.skips.len()).filter_map(|skip| self.parameters.scalar(Parameter::Split(skip))).collect()
+    }
+
+    /// The same values in a network that `change` has altered.
+    pub fn varied(&self, change: impl FnOnce(&mut Network)) -> Self {
+        let mut design = self.clone();
+        change(&mut design.network);
+        design
     }
 
     /// The relief of `layer` above its base as it will be made; `None` without a material.

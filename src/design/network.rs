@@ -115,6 +115,11 @@ impl Network {
         self.layers.iter().all(|layer| layer.activation.is_none() && !layer.repeats_input)
     }
 
+    /// The test images that a study can afford: all of them where a transfer matrix makes them free.
+    pub fn usual_images(&self) -> usize {
+        if self.is_linear() && self.input.is_linear() { usize::MAX } else { 1000 }
+    }
+
     /// Whether the network sorts images, rather than shaping one beam.
     pub fn classifies(&self) -> bool {
         self.readout.classes > 0

@@ -60,6 +60,15 @@ impl Plate {
         }
     }
 
+    /// Without the base, the faces and the levels: the material alone.
+    pub fn without_body(self) -> Self {
+        Self { steps: Steps::Continuous, body: None, bare_faces: false, ..self }
+    }
+
+    pub fn lossless(self) -> Self {
+        Self { substance: self.substance.map(|substance| Substance { extinction: 0.0, ..substance }), ..self }
+    }
+
     /// The height that delays light by one wave, λ / Δn; `None` without a material.
     pub fn wave_height(&self) -> Option<f64> {
         self.substance.map(|substance| self.wavelength / (substance.index - self.ambient))

@@ -109,6 +109,11 @@ impl ErrorKind {
         !matches!(self, Roughness | Rounding | DeadPixels | FillFactor | DetectorNoise | ShotNoise)
     }
 
+    /// Whether builds differ even when its size is fixed.
+    pub fn is_random(self) -> bool {
+        matches!(self, Self::Roughness | Self::DeadPixels | Self::DetectorNoise | Self::ShotNoise)
+    }
+
     /// Whether it has an x part and a y part.
     pub fn has_axes(self) -> bool {
         use ErrorKind::*;

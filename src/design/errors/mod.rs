@@ -115,6 +115,12 @@ impl ErrorModel {
         self.sources.is_empty()
     }
 
+    /// An error of `kind` and `size`, spread and placed as this model's first of that kind.
+    pub fn source_like(&self, kind: ErrorKind, size: f64) -> ErrorSource {
+        let known = self.sources.iter().find(|source| source.kind == kind);
+        known.map_or(ErrorSource::new(kind, size), |source| ErrorSource { size, ..source.clone() })
+    }
+
     /// The same power with other errors.
     pub fn with(&self, sources: impl IntoIterator<Item = ErrorSource>) -> Self {
         Self { sources: sources.into_iter().collect(), power: self.power }

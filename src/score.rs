@@ -1,0 +1,126 @@
+//! How well one build does its job.
+
+use crate::data::Images;
+use crate::design::{Design, Network};
+use crate::engine::{Engine, Scene, Stimuli, scores, winner};
+use crate::stats::mean;
+use ndarray::Array2;
+use num_complex::{Complex32, Complex64};
+use serde::{Deserialize, Serialize};
+
+/// One build on one set of images. All figures are shares.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Score {
+    /// For masks that shape a beam: the overlap of the output field with the undisturbed one.
+    pub accuracy: f64,
+    /// The mean share of the input power on the true class's detector, or in a beam's regions.
+    pub efficiency: f64,
+    /// The mean of (right − best wrong) / (right + best wrong) over the class scores, from −1 to 1.
+    pub contrast: f64,
+    /// `None` for a class without images.
+    pub class_accuracy: Vec<Option<f64>>,
+}
+
+/// What a design is asked to do.
+pub enum Exam<'a> {
+    Classify { stimuli: Stimuli<'a>, labels: &'a [usize] },
+    /// Reproduce a field over the aperture.
+    Shape { beam: Stimuli<'a>, wanted: Array2<Complex32> },
+}
+
+impl<'a> Exam<'a> {
+    /// Sorting the first `count` of `images`.
+    pub fn classify(network: &Network, images: &'a Images, count: usize) -> Self {
+        let count = count.min(images.len());
+        let stimuli = Stimuli::new(network, images.pixels.slice(ndarray::s![..count, .., ..]));
+        Self::Classify { stimuli, labels: &images.labels[..count] }
+    }
+
+    /// Sorting the first `count` of `images` if there are any, or else giving the field that
+    /// `design` gives undisturbed.
+    pub fn new(engine: &Engine, design: &Design, images: Option<&'a Images>, count: usize) -> Self {
+        match images {
+            Some(images) => Self::classify(&design.network, images, count),
+            None => {
+                let beam = Stimuli::beam(&design.network);
+                let wanted = engine.fields(&Scene::nominal(design), &beam, design.network.aperture(), |field| field).remove(0);
+                Self::Shape { beam, wanted }
+            }
+        }
+    }
+
+    pub fn stimuli(&self) -> &Stimuli<'a> {
+        match self {
+            Self::Classify { stimuli, .. } | Self::Shape { beam: stimuli, .. } => stimuli,
+        }
+    }
+
+    pub fn score(&self, engine: &Engine, scene: &Scene) -> Score {
+        self.score_readings(engine, scene, &engine.detect(scene, self.stimuli()))
+    }
+
+    /// The score from the readings that [`Engine::detect`] gave.
+    pub fn score_readings(&self, engine: &Engine, scene: &Scene, shares: &Array2<f32>) -> Score {
+        match self {
+            Self::Classify { labels, .. } => Answers::new(scene.design, shares, labels).score(),
+            Self::Shape { beam, wanted } => {
+                let window = scene.design.network.aperture();
+                let accuracy = engine.fields(scene, beam, window, |field| overlap(wanted, &field))[0];
+                Score { accuracy, efficiency: shares.sum().into(), ..Score::default() }
+            }
+        }
+    }
+}
+
+/// |⟨a, b⟩|² / ⟨a, a⟩⟨b, b⟩.
+fn overlap(a: &Array2<Complex32>, b: &Array2<Complex32>) -> f64 {
+    let inner = |a: &Array2<Complex32>, b: &Array2<Complex32>| -> Complex64 {
+        a.iter().zip(b).map(|(a, b)| a.conj() * b).map(|p| Complex64::new(p.re.into(), p.im.into())).sum()
+    };
+    inner(a, b).norm_sqr() / (inner(a, a).re * inner(b, b).re).max(f64::MIN_POSITIVE)
+}
+
+/// What a classifier made of each image.
+pub struct Answers<'a> {
+    labels: &'a [usize],
+    classes: usize,
+    pub predictions: Vec<usize>,
+    pub contrasts: Vec<f64>,
+    efficiency: f64,
+}
+
+impl<'a> Answers<'a> {
+    pub fn new(design: &Design, shares: &Array2<f32>, labels: &'a [usize]) -> Self {
+        let readout = &design.network.readout;
+        let answer = |(row, &label): (ndarray::ArrayView1<f32>, &usize)| {
+            let scores = scores(design, &row.iter().map(|&share| share.into()).collect::<Vec<f64>>());
+            let wrong = scores.iter().enumerate().filter(|(class, _)| *class != label);
+            let rival = wrong.map(|(_, &score)| score).reduce(f64::max).unwrap_or(0.0);
+            (winner(&scores), (scores[label] - rival) / (scores[label].abs() + rival.abs()).max(f64::MIN_POSITIVE))
+        };
+        let (predictions, contrasts) = shares.rows().into_iter().zip(labels).map(answer).unzip();
+        let delivered = |(image, &label): (usize, &usize)| readout.detectors_of(label).map(|d| f64::from(shares[[image, d]])).sum();
+        let efficiency = mean(labels.iter().enumerate().map(delivered));
+        Self { labels, classes: readout.classes, predictions, contrasts, efficiency }
+    }
+
+    /// Counts by true class and then by answer.
+    pub fn confusion(&self) -> Vec<Vec<usize>> {
+        let mut counts = vec![vec![0; self.classes]; self.classes];
+        self.labels.iter().zip(&self.predictions).for_each(|(&label, &answer)| counts[label][answer] += 1);
+        counts
+    }
+
+    pub fn score(&self) -> Score {
+        let confusion = self.confusion();
+        let of_class = |(class, row): (usize, &Vec<usize>)| {
+            Some(row.iter().sum::<usize>()).filter(|&images| images > 0).map(|images| row[class] as f64 / images as f64)
+        };
+        Score {
+            accuracy: mean(self.labels.iter().zip(&self.predictions).map(|(a, b)| f64::from(a == b))),
+            efficiency: self.efficiency,
+            contrast: mean(self.contrasts.iter().copied()),
+            class_accuracy: confusion.iter().enumerate().map(of_class).collect(),
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Everything that training needs to go on.
+
+use super::Epoch;
+use crate::design::{Archive, Design, Network};
+use crate::engine::Adam;
+use crate::error::{Error, Result};
+use ndarray::{Array0, arr0};
+
+/// A run after some whole epochs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Checkpoint {
+    pub design: Design,
+    pub adam: Adam,
+    pub history: Vec<Epoch>,
+}
+
+impl Checkpoint {
+    /// A run that has not begun.
+    pub fn new(design: Design) -> Self {
+        Self { adam: Adam::new(&design.parameters), design, history: Vec::new() }
+    }
+
+    /// A design's archive with the optimiser's state in it too.
+    pub fn archive(&self, profile: &str) -> Archive {
+        let mut archive = Archive::of(&self.design, profile);
+        archive.put_parameters("adam_mean_", &self.adam.mean);
+        archive.put_parameters("adam_square_", &self.adam.square);
+        archive.put("adam_steps", &arr0(self.adam.steps));
+        archive.put_text("history", &serde_json::json!(self.history).to_string());
+        archive
+    }
+
+    pub fn from_archive(archive: &Archive, network: &Network) -> Result<Self> {
+        let history = serde_json::from_str(&archive.text("history")?);
+        Ok(Self {
+            design: Design { network: network.clone(), parameters: archive.parameters("", network)? },
+            adam: Adam {
+                steps: archive.get::<Array0<u64>>("adam_steps")?.into_scalar(),
+                mean: archive.parameters("adam_mean_", network)?,
+                square: archive.parameters("adam_square_", network)?,
+            },
+            history: history.map_err(|cause| Error::Failed(format!("the checkpoint's history is damaged: {cause}")))?,
+        })
+    }
+}

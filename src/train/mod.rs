@@ -1,0 +1,185 @@
+//! Epochs, validation and checkpoints.
+
+mod checkpoint;
+mod schedule;
+
+pub use checkpoint::Checkpoint;
+
+use crate::data::Images;
+use crate::design::errors::ErrorModel;
+use crate::design::{Activation, Design, Network, Parameter, Parameters};
+use crate::engine::{Engine, Loss, PhaseLimit, Scene, Stimuli};
+use crate::error::{Error, Result};
+use crate::progress::Progress;
+use crate::random::stream;
+use crate::score::Exam;
+use crate::units::show_share;
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use schedule::Schedule;
+use serde::{Deserialize, Serialize};
+use std::f32::consts::{PI, TAU};
+
+/// Training's draws are numbered from here, so that no study meets one of them again.
+const FIRST_DRAW: u64 = 1 << 62;
+
+/// The `[train]` section of a profile.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TrainSettings {
+    pub epochs: usize,
+    pub batch: usize,
+    /// The peak of the schedule, in radians of phase for each step.
+    pub learning_rate: f64,
+    /// Without it, one sample a pixel until the last steps, which use the network's sampling.
+    pub samples_per_pixel: Option<usize>,
+    /// Without it, a twelfth of the training images and at most 5,000.
+    pub validation_images: Option<usize>,
+    pub loss: Loss,
+    pub phase_limit: PhaseLimit,
+    /// The first phases are uniform within ± this many radians of π.
+    pub initial_noise: f64,
+    /// Whether the material, the levels and the base are in the loop.
+    pub for_process: bool,
+    /// Drawn afresh for every batch.
+    pub errors: ErrorModel,
+}
+
+impl Default for TrainSettings {
+    fn default() -> Self {
+        Self {
+            epochs: 5,
+            batch: 32,
+            learning_rate: 0.04,
+            samples_per_pixel: None,
+            validation_images: None,
+            loss: Loss::default(),
+            phase_limit: PhaseLimit::None,
+            initial_noise: 0.1,
+            for_process: true,
+            errors: ErrorModel::default(),
+        }
+    }
+}
+
+/// One pass over the training images.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Epoch {
+    pub epoch: usize,
+    pub loss: f64,
+    /// Over the batches as they were trained, errors included.
+    pub train_accuracy: f64,
+    /// Without errors; `None` without validation images.
+    pub validation_accuracy: Option<f64>,
+    pub validation_efficiency: Option<f64>,
+    pub samples_per_pixel: usize,
+    pub seconds: f64,
+}
+
+impl TrainSettings {
+    /// Moves the last of the training images into a validation set.
+    pub fn hold_out(&self, images: &mut Images) -> Result<Images> {
+        let count = self.validation_images.unwrap_or((images.len() / 12).min(5000));
+        let Some(kept) = images.len().checked_sub(count).filter(|&kept| kept > 0) else {
+            return Err(Error::Invalid(format!("train.validation_images: {count} leaves none of the {} images to train on; use fewer", images.len())));
+        };
+        let validation = images.select(kept..images.len());
+        images.labels.truncate(kept);
+        images.pixels.slice_collapse(ndarray::s![..kept, .., ..]);
+        Ok(validation)
+    }
+
+    /// Where training starts without imported masks. Nearly flat layers waste little light, and π
+    /// keeps them away from the wrap.
+    pub fn initial(&self, network: &Network, seed: u64) -> Parameters {
+        let mut parameters = Parameters::neutral(network);
+        for (name, values) in &mut parameters.0 {
+            let mut random = stream(&name.to_string(), &[seed]);
+            let (centre, range) = match name {
+                Parameter::Phase(_) => (PI, self.initial_noise as f32),
+                Parameter::Scale(_) => (TAU / 4.0, 0.0),
+                Parameter::Weights => (0.0, 0.5),
+                _ => continue,
+            };
+            values.mapv_inplace(|_| centre + range * random.random_range(-1.0..1.0));
+        }
+        parameters
+    }
+}
+
+/// A training run.
+pub struct Trainer<'a> {
+    pub engine: &'a Engine,
+    pub settings: &'a TrainSettings,
+    pub seed: u64,
+    pub images: &'a Images,
+    pub validation: &'a Images,
+    pub progress: &'a dyn Progress,
+}
+
+impl Trainer<'_> {
+    /// Trains from `state` to the last epoch, calling `save` after each. The result does not
+    /// depend on the number of threads, or on where the run was stopped and resumed.
+    pub fn run(&self, mut state: Checkpoint, mut save: impl FnMut(&Checkpoint) -> Result<()>) -> Result<Checkpoint> {
+        let network = state.design.network.clone();
+        let schedule = Schedule::new(self.settings, &network, self.images.len());
+        if !self.settings.for_process {
+            state.design.network.plate = network.plate.without_body().lossless();
+        }
+        while state.history.len() < self.settings.epochs {
+            let epoch = self.epoch(&mut state, &schedule)?;
+            let validation = epoch.validation_accuracy.map_or(String::new(), |share| format!(", validation {}", show_share(share)));
+            self.progress.note(&format!(
+                "epoch {} of {}: loss {:.3}, training {}{validation}, {:.0} s",
+                epoch.epoch,
+                self.settings.epochs,
+                epoch.loss,
+                show_share(epoch.train_accuracy),
+                epoch.seconds
+            ));
+            state.history.push(epoch);
+            save(&state)?;
+        }
+        state.design.network = network;
+        Ok(state)
+    }
+
+    fn epoch(&self, state: &mut Checkpoint, schedule: &Schedule) -> Result<Epoch> {
+        let (settings, started) = (self.settings, std::time::Instant::now());
+        let Checkpoint { design, adam, history } = state;
+        let mut order = Vec::from_iter(0..self.images.len());
+        order.shuffle(&mut stream("order", &[self.seed, history.len() as u64]));
+        let (mut loss, mut correct, mut stimuli) = (0.0, 0, None);
+        for batch in order.chunks(settings.batch) {
+            let step = adam.steps;
+            if design.network.samples_per_pixel != schedule.samples_per_pixel(step) {
+                (design.network.samples_per_pixel, stimuli) = (schedule.samples_per_pixel(step), None);
+            }
+            let stimuli = stimuli.get_or_insert_with(|| Stimuli::new(&design.network, self.images.pixels.view()));
+            let scene = Scene {
+                quantisation: schedule.quantisation(step),
+                random_slope: Some(stream("slope", &[self.seed, step]).random_range(Activation::RANDOM_SLOPES)),
+                ..Scene::with(design, settings.errors.draw(&design.network, self.seed, FIRST_DRAW + step))
+            };
+            let (score, gradient) = self.engine.gradient(&scene, stimuli, &self.images.labels, batch, &settings.loss);
+            if !score.loss.is_finite() {
+                return Err(Error::Failed("the loss is no longer a number; lower train.learning_rate".into()));
+            }
+            adam.update(design, &gradient, schedule.rate(step), settings.phase_limit);
+            loss += score.loss * batch.len() as f64;
+            correct += score.correct;
+            self.progress.advance("training", schedule.work(step + 1), schedule.work(schedule.steps));
+        }
+        let scene = Scene { quantisation: schedule.quantisation(adam.steps), ..Scene::nominal(design) };
+        let validation = Some(self.validation).filter(|images| !images.is_empty());
+        let validation = validation.map(|images| Exam::classify(&design.network, images, usize::MAX).score(self.engine, &scene));
+        Ok(Epoch {
+            epoch: history.len() + 1,
+            loss: loss / order.len() as f64,
+            train_accuracy: correct as f64 / order.len() as f64,
+            validation_accuracy: validation.as_ref().map(|score| score.accuracy),
+            validation_efficiency: validation.map(|score| score.efficiency),
+            samples_per_pixel: design.network.samples_per_pixel,
+            seconds: started.elapsed().as_secs_f64(),
+        })
+    }
+}

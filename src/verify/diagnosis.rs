@@ -1,0 +1,70 @@
+//! Why imported masks do worse in real physics than in their author's simulator.
+
+use super::idealised;
+use crate::data::Images;
+use crate::design::Design;
+use crate::engine::{Engine, Scene};
+use crate::optics::{Boundary, Kernel, Simulator};
+use crate::score::Exam;
+use crate::units::show_share;
+use serde::{Deserialize, Serialize};
+
+/// A loss of accuracy beyond this is more than sampling and rounding usually explain.
+const MUCH_WORSE: f64 = 0.03;
+
+/// One of the author's assumptions, and the accuracy when it alone is dropped.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shortcut {
+    pub name: String,
+    pub accuracy_without: f64,
+}
+
+/// Imported masks in their author's simulator and as the profile describes them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Diagnosis {
+    pub source_accuracy: f64,
+    pub source_efficiency: f64,
+    /// In real physics, before any repair.
+    pub imported_accuracy: f64,
+    /// The most harmful first; empty unless the real result is much worse.
+    pub shortcuts: Vec<Shortcut>,
+}
+
+impl Diagnosis {
+    /// `real` is the accuracy of `imported` as it stands.
+    pub fn new(engine: &Engine, imported: &Design, simulator: Simulator, images: &Images, real: f64) -> Self {
+        let score = |design: &Design, simulator: Simulator| {
+            Exam::classify(&design.network, images, usize::MAX).score(engine, &Scene { simulator, ..Scene::nominal(design) })
+        };
+        let (ideal, network) = (idealised(imported), &imported.network);
+        let source = score(&ideal, simulator);
+        let mut shortcuts = Vec::new();
+        let mut drop = |applies: bool, name: &str, design: &Design, simulator: Simulator| {
+            if applies && source.accuracy - real > MUCH_WORSE {
+                shortcuts.push(Shortcut { name: name.to_owned(), accuracy_without: score(design, simulator).accuracy });
+            }
+        };
+        let open = Simulator { boundary: Boundary::Open, ..simulator };
+        drop(simulator.boundary == Boundary::Periodic, "the unpadded FFT, which wraps light around the aperture", &ideal, open);
+        drop(simulator.boundary == Boundary::Padded, "the padding, which is too small to keep light from wrapping around", &ideal, open);
+        drop(simulator.kernel == Kernel::Fresnel, "the paraxial kernel", &ideal, Simulator { kernel: Kernel::Exact, ..simulator });
+        let flat = ideal.varied(|ideal| ideal.samples_per_pixel = network.samples_per_pixel);
+        drop(flat != ideal, "taking each pixel as one point instead of a flat square", &flat, simulator);
+        let built = ideal.varied(|ideal| ideal.plate = network.plate);
+        drop(built != ideal, "leaving out the material and the process", &built, simulator);
+        shortcuts.sort_by(|a, b| a.accuracy_without.total_cmp(&b.accuracy_without));
+        Self { source_accuracy: source.accuracy, source_efficiency: source.efficiency, imported_accuracy: real, shortcuts }
+    }
+
+    /// What the user must read first, if the masks would not work as their author found.
+    pub fn warning(&self) -> Option<String> {
+        let worst = self.shortcuts.first()?;
+        Some(format!(
+            "The imported masks score {} in their author's simulator but {} in real physics. The shortcut most to blame is {}: without it alone they score {}.",
+            show_share(self.source_accuracy),
+            show_share(self.imported_accuracy),
+            worst.name,
+            show_share(worst.accuracy_without)
+        ))
+    }
+}
