@@ -33,6 +33,8 @@ pub mod tolerance;
 
 pub mod verify;
 
+pub mod evaluate;
+
 pub mod profile;
 
 pub mod pipeline;

@@ -85,6 +85,15 @@ impl Archive {
         }
     }
 
+    /// The file that it was read from.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.arrays.contains_key(name)
+    }
+
     pub fn get<T: ReadNpyExt>(&self, name: &str) -> Result<T> {
         let bytes = self.arrays.get(name).ok_or_else(|| Error::file(&self.path, format!("has no array {name}")))?;
         T::read_npy(bytes.as_slice()).map_err(|cause| Error::file(&self.path, format!("{name}: {cause}")))

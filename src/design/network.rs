@@ -120,6 +120,11 @@ impl Network {
         if self.is_linear() && self.input.is_linear() { usize::MAX } else { 1000 }
     }
 
+    /// What the figure of merit is called.
+    pub fn merit(&self) -> &'static str {
+        if self.classifies() { "accuracy" } else { "overlap" }
+    }
+
     /// Whether the network sorts images, rather than shaping one beam.
     pub fn classifies(&self) -> bool {
         self.readout.classes > 0

@@ -86,6 +86,12 @@ impl Parameters {
         self.get(name).map(|array| array[[0, 0]])
     }
 
+    /// Tells these values from any others.
+    pub fn checksum(&self) -> String {
+        let values: Vec<f32> = self.0.values().flatten().copied().collect();
+        crate::files::checksum(bytemuck::cast_slice(&values))
+    }
+
     /// How many numbers there are in all.
     pub fn count(&self) -> usize {
         self.0.values().map(Array2::len).sum()

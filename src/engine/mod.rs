@@ -19,6 +19,7 @@ pub use gradient::BatchScore;
 pub use loss::{Loss, scores, winner};
 pub use scene::Scene;
 pub use stimuli::Stimuli;
+pub use surface::sum_blocks;
 
 use crate::design::Network;
 use crate::design::errors::Draw;

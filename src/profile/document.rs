@@ -91,8 +91,10 @@ impl Document {
     pub fn values(&self) -> BTreeMap<String, String> {
         let mut values = BTreeMap::new();
         visit(self.root(), "", &mut |name, _, item| {
-            if let Some(value) = item.as_value().filter(|value| !value.is_inline_table()) {
-                values.insert(name.to_owned(), value.clone().decorated("", "").to_string());
+            if let Ok(value) = item.clone().into_value().map(|value| value.decorated("", ""))
+                && !value.is_inline_table()
+            {
+                values.insert(name.to_owned(), value.to_string());
             }
         });
         values

@@ -1,6 +1,127 @@
 //! TOML into the checked settings of the other modules.
 
+mod built_in;
 pub mod data;
 pub mod document;
+mod errors;
+pub mod fabrication;
 pub mod import;
+mod network;
+mod planes;
+mod resolved;
 pub mod section;
+mod tolerance;
+mod train;
+
+pub use built_in::{BUILT_IN, built_in};
+pub use resolved::{Change, Reach};
+
+use crate::data::DataSettings;
+use crate::design::Network;
+use crate::error::{Error, Result};
+use crate::files::read_text;
+use crate::import::ImportSettings;
+use crate::optics::{Boundary, Kernel, Simulator};
+use crate::process::Fabrication;
+use crate::tolerance::ToleranceSettings;
+use crate::train::TrainSettings;
+use crate::verify::{Thick, VerifySettings};
+use document::Document;
+use section::Section;
+use std::path::Path;
+
+/// Bytes; a profile with a thousand detectors has a fiftieth of this.
+const LARGEST_PROFILE: u64 = 1 << 20;
+/// The most images, trials or epochs that a key may ask for.
+const MANY: usize = 100_000_000;
+
+/// A checked profile.
+#[derive(Clone, Debug)]
+pub struct Profile {
+    /// The file's name without its ending.
+    pub name: String,
+    pub seed: u64,
+    pub network: Network,
+    /// `None` for masks that shape a beam.
+    pub data: Option<DataSettings>,
+    pub train: Option<TrainSettings>,
+    pub import: Option<ImportSettings>,
+    /// What imported masks were trained in.
+    pub simulator: Simulator,
+    pub fabrication: Option<Fabrication>,
+    pub tolerance: ToleranceSettings,
+    /// Whether `run` includes the tolerance studies.
+    pub asks_for_tolerance: bool,
+    pub verify: VerifySettings,
+    document: Document,
+}
+
+impl Profile {
+    /// Reads a file, or the built-in profile of that name, with `section.key=value` overrides.
+    pub fn load(path: &Path, overrides: &[String]) -> Result<Self> {
+        let refuse = |why: &str| Error::Invalid(format!("{}: {why}", path.display()));
+        let text = match (path.metadata().ok().filter(|about| !about.is_dir()), path.to_str().and_then(built_in)) {
+            (Some(about), _) if about.len() > LARGEST_PROFILE => return Err(refuse("is over 1 MB, so it is not a profile")),
+            (Some(_), _) => read_text(path)?,
+            (None, Some(text)) => text.to_owned(),
+            (None, None) => return Err(refuse("no such profile; `d2fab init` lists the built-in ones")),
+        };
+        Self::parse(&text, path, overrides)
+    }
+
+    /// Reads `text`, whose name and relative paths come from `path`.
+    pub fn parse(text: &str, path: &Path, overrides: &[String]) -> Result<Self> {
+        let mut document = Document::parse(text, path)?;
+        for assignment in overrides {
+            document.set(assignment)?;
+        }
+        let mut root = Section::root(&document);
+        root.allow(&[
+            "seed", "optics", "network", "data", "input", "detectors", "train", "import", "material", "fabrication", "tolerance", "verify",
+        ])?;
+        let seed = root.count("seed", 0..=i64::MAX as usize)?.unwrap_or(1) as u64;
+        let wavelength = network::wavelength(&root)?;
+        root.wavelength = Some(wavelength);
+        let (data, import) = (data::read(&root)?, import::read(&root)?);
+        let (plate, fabrication) = fabrication::read(&root, wavelength)?;
+        let network = network::read(&root, plate, data.as_ref(), import.as_ref(), fabrication.as_ref())?;
+        let typical = errors::typical(&network, fabrication.as_ref());
+        let trains = root.has("train") || import.is_none();
+        if trains && data.is_none() {
+            return Err(root.refuse("data", "missing; training needs [data] with source = \"mnist-sample\" or your own, and masks that exist need [import]"));
+        }
+        Ok(Self {
+            name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            train: trains.then(|| train::read(&root, &network, &typical)).transpose()?,
+            simulator: simulator(&root.child("import")?.child("simulator")?)?,
+            tolerance: tolerance::read(&root, &network, &typical, seed)?,
+            asks_for_tolerance: root.has("tolerance"),
+            verify: verify(&root.child("verify")?)?,
+            document: document.clone(),
+            seed,
+            network,
+            data,
+            import,
+            fabrication,
+        })
+    }
+}
+
+fn simulator(section: &Section) -> Result<Simulator> {
+    section.allow(&["kernel", "boundary"])?;
+    let boundaries = [("open", Boundary::Open), ("padded", Boundary::Padded), ("periodic", Boundary::Periodic)];
+    Ok(Simulator {
+        kernel: section.choice("kernel", &[("exact", Kernel::Exact), ("fresnel", Kernel::Fresnel)])?.unwrap_or_default(),
+        boundary: section.choice("boundary", &boundaries)?.unwrap_or_default(),
+    })
+}
+
+fn verify(section: &Section) -> Result<VerifySettings> {
+    section.allow(&["images", "thick", "thick_images"])?;
+    let defaults = VerifySettings::default();
+    Ok(VerifySettings {
+        images: section.count("images", 1..=MANY)?,
+        thick: section.flag("thick")?.map_or(defaults.thick, |wanted| if wanted { Thick::Always } else { Thick::Never }),
+        thick_images: section.count("thick_images", 1..=MANY)?.unwrap_or(defaults.thick_images),
+    })
+}

@@ -85,6 +85,18 @@ impl<'a> Section<'a> {
         })
     }
 
+    /// The table, or the list of tables, under `key`; `None` if it holds anything else.
+    pub fn tables(&self, key: &str) -> Option<Vec<Self>> {
+        let item = self.item(key)?;
+        let tables: Vec<&'a dyn TableLike> = match item {
+            Item::ArrayOfTables(tables) => tables.iter().map(|table| table as _).collect(),
+            Item::Value(Value::Array(values)) => values.iter().map(|value| Some(value.as_inline_table()? as _)).collect::<Option<_>>()?,
+            _ => vec![item.as_table_like()?],
+        };
+        let prefix = format!("{}{key}.", self.prefix);
+        Some(tables.into_iter().map(|table| Self { prefix: prefix.clone(), table: Some(table), ..self.clone() }).collect())
+    }
+
     /// The value under `key` as `parse` reads it.
     pub fn read<T>(
         &self,

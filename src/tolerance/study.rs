@@ -59,10 +59,8 @@ impl<'a> Study<'a> {
             return Err(Error::Invalid("compensators need calibration images".into()));
         }
         let calibration = calibration.filter(|_| settings.compensators.any());
-        let mut identity = format!("{} {network:?} {:?}", env!("CARGO_PKG_VERSION"), settings.compensators);
-        for array in design.parameters.0.values() {
-            identity += &checksum(bytemuck::cast_slice(&array.iter().copied().collect::<Vec<f32>>()));
-        }
+        let (version, values) = (env!("CARGO_PKG_VERSION"), design.parameters.checksum());
+        let identity = format!("{version} {network:?} {values} {:?}", settings.compensators);
         let images = settings.images.unwrap_or(network.usual_images());
         Ok(Self {
             full: Exam::new(engine, design, test, images),
@@ -87,29 +85,24 @@ impl<'a> Study<'a> {
         self.settings.errors.draw(&self.design.network, self.settings.seed, trial)
     }
 
-    /// One build after its compensators, with what they did and the detectors' readings.
-    pub fn build(&self, exam: &Exam, draw: Draw) -> (Scene<'a>, Option<Compensation>, Array2<f32>) {
+    /// One build after its compensators, with the detectors' readings and the outcome.
+    pub fn build(&self, exam: &Exam, draw: Draw) -> (Scene<'a>, Array2<f32>, Outcome) {
         let mut scene = Scene::with(self.design, draw);
         let compensation = self.calibration.as_ref().map(|images| self.settings.compensators.adjust(self.engine, &mut scene, images));
         let mut shares = self.engine.detect(&scene, exam.stimuli());
+        let mut score = exam.score_readings(self.engine, &scene, &shares);
         if let Some(compensation) = &compensation {
+            // Gain is electronic: it changes the answers, not the light.
             shares *= &ndarray::aview1(&compensation.gains);
+            score = Score { efficiency: score.efficiency, ..exam.score_readings(self.engine, &scene, &shares) };
         }
-        (scene, compensation, shares)
+        (scene, shares, Outcome { score, compensation })
     }
 
     pub(super) fn trial(&self, exam: &Exam, errors: &ErrorModel, trial: u64) -> Result<Outcome> {
         let seed = self.settings.seed;
         let key = checksum(format!("{} {} {errors:?} {seed} {trial}", self.identity, exam.stimuli().len()));
-        self.ledger.outcome(key[..24].to_owned(), || {
-            let (scene, compensation, shares) = self.build(exam, errors.draw(&self.design.network, seed, trial));
-            let mut score = exam.score_readings(self.engine, &scene, &shares);
-            if let Some(compensation) = &compensation {
-                // Gain is electronic: it changes the answers, not the light.
-                score.efficiency = exam.score_readings(self.engine, &scene, &(shares / ndarray::aview1(&compensation.gains))).efficiency;
-            }
-            Outcome { score, compensation }
-        })
+        self.ledger.outcome(key[..24].to_owned(), || self.build(exam, errors.draw(&self.design.network, seed, trial)).2)
     }
 
     /// The score with no errors.

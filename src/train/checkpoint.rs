@@ -3,7 +3,7 @@
 use super::Epoch;
 use crate::design::{Archive, Design, Network};
 use crate::engine::Adam;
-use crate::error::{Error, Result};
+use crate::error::{InFile, Result};
 use ndarray::{Array0, arr0};
 
 /// A run after some whole epochs.
@@ -12,6 +12,21 @@ pub struct Checkpoint {
     pub design: Design,
     pub adam: Adam,
     pub history: Vec<Epoch>,
+}
+
+impl Epoch {
+    /// Puts `history` into a design's archive as JSON.
+    pub fn store(history: &[Self], archive: &mut Archive) {
+        archive.put_text("history", &serde_json::json!(history).to_string());
+    }
+
+    /// Empty for a design that was never trained.
+    pub fn stored_in(archive: &Archive) -> Result<Vec<Self>> {
+        if !archive.has("history") {
+            return Ok(Vec::new());
+        }
+        serde_json::from_str(&archive.text("history")?).in_file(archive.path())
+    }
 }
 
 impl Checkpoint {
@@ -26,12 +41,11 @@ impl Checkpoint {
         archive.put_parameters("adam_mean_", &self.adam.mean);
         archive.put_parameters("adam_square_", &self.adam.square);
         archive.put("adam_steps", &arr0(self.adam.steps));
-        archive.put_text("history", &serde_json::json!(self.history).to_string());
+        Epoch::store(&self.history, &mut archive);
         archive
     }
 
     pub fn from_archive(archive: &Archive, network: &Network) -> Result<Self> {
-        let history = serde_json::from_str(&archive.text("history")?);
         Ok(Self {
             design: Design { network: network.clone(), parameters: archive.parameters("", network)? },
             adam: Adam {
@@ -39,7 +53,7 @@ impl Checkpoint {
                 mean: archive.parameters("adam_mean_", network)?,
                 square: archive.parameters("adam_square_", network)?,
             },
-            history: history.map_err(|cause| Error::Failed(format!("the checkpoint's history is damaged: {cause}")))?,
+            history: Epoch::stored_in(archive)?,
         })
     }
 }

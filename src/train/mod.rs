@@ -72,7 +72,6 @@ pub struct Epoch {
     pub validation_accuracy: Option<f64>,
     pub validation_efficiency: Option<f64>,
     pub samples_per_pixel: usize,
-    pub seconds: f64,
 }
 
 impl TrainSettings {
@@ -126,6 +125,7 @@ impl Trainer<'_> {
             state.design.network.plate = network.plate.without_body().lossless();
         }
         while state.history.len() < self.settings.epochs {
+            let started = std::time::Instant::now();
             let epoch = self.epoch(&mut state, &schedule)?;
             let validation = epoch.validation_accuracy.map_or(String::new(), |share| format!(", validation {}", show_share(share)));
             self.progress.note(&format!(
@@ -134,7 +134,7 @@ impl Trainer<'_> {
                 self.settings.epochs,
                 epoch.loss,
                 show_share(epoch.train_accuracy),
-                epoch.seconds
+                started.elapsed().as_secs_f64()
             ));
             state.history.push(epoch);
             save(&state)?;
@@ -144,7 +144,7 @@ impl Trainer<'_> {
     }
 
     fn epoch(&self, state: &mut Checkpoint, schedule: &Schedule) -> Result<Epoch> {
-        let (settings, started) = (self.settings, std::time::Instant::now());
+        let settings = self.settings;
         let Checkpoint { design, adam, history } = state;
         let mut order = Vec::from_iter(0..self.images.len());
         order.shuffle(&mut stream("order", &[self.seed, history.len() as u64]));
@@ -179,7 +179,6 @@ impl Trainer<'_> {
             validation_accuracy: validation.as_ref().map(|score| score.accuracy),
             validation_efficiency: validation.map(|score| score.efficiency),
             samples_per_pixel: design.network.samples_per_pixel,
-            seconds: started.elapsed().as_secs_f64(),
         })
     }
 }

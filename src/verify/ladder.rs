@@ -71,9 +71,16 @@ pub struct Climb<'a> {
     pub progress: &'a dyn Progress,
 }
 
-/// `design` without the steps that have no known physical form, if it has any.
+/// `design` without the steps that have no known physical form, if it has any: activations, and
+/// a phase that follows the image on anything but a modulator.
 pub fn makeable_parts(design: &Design) -> Option<Design> {
-    let made = design.varied(|network| network.layers.iter_mut().for_each(|layer| layer.activation = None));
+    let (mut made, fixed) = (design.clone(), design.network.plate.substance.is_some());
+    for (index, layer) in made.network.layers.iter_mut().enumerate() {
+        layer.activation = None;
+        if fixed && std::mem::take(&mut layer.repeats_input) {
+            made.parameters.0.remove(&Parameter::Scale(index));
+        }
+    }
     (made.network != design.network).then_some(made)
 }
 
@@ -101,7 +108,7 @@ impl Climb<'_> {
         Exam::new(self.engine, &reference, self.images, images).score(self.engine, scene)
     }
 
-    /// `read_back` holds each layer's phase as the exported files have it. `source` is the
+    /// `read_back` holds each layer's phase as the exported files have it, if there are files. `source` is the
     /// simulator of imported masks that have not been trained since.
     pub fn ladder(&self, design: &Design, read_back: &[Array2<f64>], source: Option<Simulator>) -> Ladder {
         let (network, ideal) = (&design.network, idealised(design));
@@ -142,7 +149,8 @@ impl Climb<'_> {
         }
         let material = current.varied(|built| built.plate = crate::process::Plate { steps: Steps::Continuous, ..network.plate });
         let quantised = current.varied(|built| built.plate = network.plate);
-        for (name, next) in [("material", material), ("quantisation", quantised), ("files", files)] {
+        let files = Some(("files", files)).filter(|_| !read_back.is_empty());
+        for (name, next) in [("material", material), ("quantisation", quantised)].into_iter().chain(files) {
             score = climb(name, &next, if next == current { score } else { thin(&next) });
             current = next;
         }

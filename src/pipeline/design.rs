@@ -1,0 +1,166 @@
+//! Training or importing the design, without ever replacing a trained one unasked.
+
+use super::{Pipeline, once};
+use crate::data::Split;
+use crate::design::{Archive, Design};
+use crate::error::{Error, InFile, Result};
+use crate::files::file_checksum;
+use crate::import;
+use crate::profile::{Change, Reach};
+use crate::train::{Checkpoint, Epoch, TrainSettings, Trainer};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// What to do when the folder holds a trained design and the profile has changed since.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Existing {
+    /// Stop if training would now give other masks.
+    #[default]
+    MustMatch,
+    /// Stop only if the masks were trained for another geometry.
+    MustFit,
+    /// Use the masks as they are.
+    Keep,
+    /// Make the design anew, and keep the old one beside it.
+    Replace,
+}
+
+/// The design in the output folder.
+pub struct Made {
+    pub design: Design,
+    pub path: PathBuf,
+    /// Empty for masks that were only imported.
+    pub history: Vec<Epoch>,
+    pub(super) checksum: String,
+}
+
+fn listed(changes: &[&Change]) -> String {
+    let shown: Vec<String> = changes.iter().take(4).map(ToString::to_string).collect();
+    shown.join(", ") + if changes.len() > 4 { " and more" } else { "" }
+}
+
+/// The first `name.N.npz` beside `path` that is free.
+fn spare_name(path: &Path) -> PathBuf {
+    (1..).map(|number| path.with_extension(format!("{number}.npz"))).find(|spare| !spare.exists()).unwrap_or_default()
+}
+
+impl Pipeline<'_> {
+    /// The design: the one in the folder if it still holds, or else a new one.
+    pub fn made(&self) -> Result<&Made> {
+        once(&self.made, || {
+            let path = self.out.join("design.npz");
+            let trained = path.exists() && self.is_trained(&path)?;
+            if !trained || self.existing == Existing::Replace {
+                let (archive, checkpoint) = (self.make()?, self.checkpoint_path());
+                if trained {
+                    let spare = spare_name(&path);
+                    fs::copy(&path, &spare).in_file(&spare)?;
+                    self.progress.note(&format!("the design that was replaced is now {}", spare.display()));
+                }
+                archive.save(&path)?;
+                if self.profile.train.is_some() {
+                    fs::remove_file(&checkpoint).in_file(&checkpoint)?;
+                }
+            }
+            let (archive, network) = (Archive::open(&path)?, self.profile.network.clone());
+            let parameters = archive.parameters("", &network)?;
+            let checksum = parameters.checksum();
+            Ok(Made { history: Epoch::stored_in(&archive)?, design: Design { network, parameters }, checksum, path })
+        })
+    }
+
+    pub fn design(&self) -> Result<&Design> {
+        Ok(&self.made()?.design)
+    }
+
+    /// Whether the design at `path` was trained. It fails if so and the profile has changed too much.
+    fn is_trained(&self, path: &Path) -> Result<bool> {
+        let (changes, trained) = self.profile.changes_since(&Archive::open(path)?.text("profile")?, path)?;
+        let stops = |change: &&Change| match self.existing {
+            Existing::MustMatch => change.reach != Reach::Process,
+            Existing::MustFit => change.reach == Reach::Geometry,
+            Existing::Keep | Existing::Replace => false,
+        };
+        let (stopping, other): (Vec<&Change>, Vec<&Change>) = changes.iter().partition(stops);
+        if trained && !stopping.is_empty() {
+            return Err(Error::Failed(format!(
+                "{} was trained before these keys changed: {}. Add --retrain to make it anew (the old one is kept), --keep-design to use it as it is, or give another --out",
+                path.display(),
+                listed(&stopping)
+            )));
+        }
+        if trained && self.existing != Existing::Replace {
+            self.progress.note(&match other.is_empty() {
+                true => "design: up to date".to_owned(),
+                false => format!("design: kept, though it was trained before these keys changed: {}. --retrain trains for them", listed(&other)),
+            });
+        }
+        Ok(trained)
+    }
+
+    /// The masks of `[import]`, before any repair.
+    pub(super) fn imported(&self) -> Result<Option<Design>> {
+        let network = &self.profile.network;
+        let design = |settings| Ok(Design { parameters: import::parameters(settings, network)?, network: network.clone() });
+        self.profile.import.as_ref().map(design).transpose()
+    }
+
+    /// Changes when the files of `[import]` do.
+    pub(super) fn import_identity(&self) -> String {
+        let files = self.profile.import.iter().flat_map(|import| import.all_files());
+        files.map(|file| file_checksum(&file).unwrap_or_default()).collect()
+    }
+
+    fn make(&self) -> Result<Archive> {
+        let (profile, resolved) = (&self.profile, self.profile.resolved()?);
+        match (&profile.train, self.imported()?) {
+            (Some(settings), imported) => self.train(settings, imported, &resolved),
+            (None, Some(design)) => Ok(Archive::of(&design, &resolved)),
+            (None, None) => Err(Error::Invalid("the profile has neither [train] nor [import]".into())),
+        }
+    }
+
+    fn checkpoint_path(&self) -> PathBuf {
+        self.out.join("checkpoint.npz")
+    }
+
+    /// The checkpoint of this very run, if there is one. Another run's is moved aside.
+    fn checkpoint(&self) -> Result<Option<Checkpoint>> {
+        let path = self.checkpoint_path();
+        if !path.exists() {
+            return Ok(None);
+        }
+        let archive = Archive::open(&path)?;
+        let (changes, _) = self.profile.changes_since(&archive.text("profile")?, &path)?;
+        if changes.is_empty() {
+            let checkpoint = Checkpoint::from_archive(&archive, &self.profile.network)?;
+            self.progress.note(&format!("resuming after epoch {}", checkpoint.history.len()));
+            return Ok(Some(checkpoint));
+        }
+        let spare = spare_name(&path);
+        fs::rename(&path, &spare).in_file(&path)?;
+        let changes = listed(&changes.iter().collect::<Vec<_>>());
+        self.progress.note(&format!("starting afresh because of {changes}; the old checkpoint is now {}", spare.display()));
+        Ok(None)
+    }
+
+    fn train(&self, settings: &TrainSettings, imported: Option<Design>, resolved: &str) -> Result<Archive> {
+        let (network, seed) = (&self.profile.network, self.profile.seed);
+        let mut images = self.images(Split::Train)?.ok_or_else(|| Error::Invalid("training needs [data]".into()))?;
+        let validation = settings.hold_out(&mut images)?;
+        let start = self.checkpoint()?.unwrap_or_else(|| {
+            Checkpoint::new(imported.unwrap_or_else(|| Design { network: network.clone(), parameters: settings.initial(network, seed) }))
+        });
+        self.progress.note(&format!("training on {} images, with {} held out for validation", images.len(), validation.len()));
+        let trainer = Trainer { engine: &self.engine, settings, seed, images: &images, validation: &validation, progress: self.progress };
+        let finished = trainer.run(start, |state| state.archive(resolved).save(&self.checkpoint_path()))?;
+        let mut archive = Archive::of(&finished.design, resolved);
+        Epoch::store(&finished.history, &mut archive);
+        Ok(archive)
+    }
+
+    /// Writes the masks as `.npy`, `.mat` and CSV.
+    pub fn masks(&self) -> Result<()> {
+        self.stage("masks", "", super::stage::Redo::IfFilesAreMissing, |folder| import::write_masks(self.design()?, folder))
+    }
+}

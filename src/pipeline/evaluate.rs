@@ -1,0 +1,44 @@
+//! The `evaluate` stage.
+
+use super::Pipeline;
+use super::stage::Redo;
+use crate::data::Images;
+use crate::engine::Scene;
+use crate::error::{InFile, Result};
+use crate::evaluate::{Evaluation, detector_plane};
+use crate::files::write_npy;
+use crate::score::Exam;
+use crate::verify::Diagnosis;
+use ndarray::Array2;
+use std::path::Path;
+
+impl Pipeline<'_> {
+    pub fn evaluate(&self) -> Result<Evaluation> {
+        let inputs = format!("{} {:?} {}", self.test_identity(), self.profile.simulator, self.import_identity());
+        self.stage("evaluate", &inputs, Redo::IfFilesAreMissing, |folder| {
+            let (design, images) = (self.design()?, self.test_images()?);
+            let (scene, exam) = (Scene::nominal(design), Exam::new(&self.engine, design, images, usize::MAX));
+            let shares = self.engine.detect(&scene, exam.stimuli());
+            let mut evaluation = Evaluation::new(&self.engine, &scene, &exam, &shares, images);
+            if let Some((imported, images)) = self.imported()?.zip(images) {
+                let real = if imported == *design { evaluation.score.accuracy } else { exam.score(&self.engine, &Scene::nominal(&imported)).accuracy };
+                evaluation.diagnosis = Some(Diagnosis::new(&self.engine, &imported, self.profile.simulator, images, real));
+            }
+            self.write_build(folder, &scene, &shares, images)?;
+            self.write_summary(folder, &evaluation)?;
+            Ok(evaluation)
+        })
+    }
+
+    /// The readings of one build, and the light on its detector plane.
+    pub(super) fn write_build(&self, folder: &Path, scene: &Scene, shares: &Array2<f32>, images: Option<&Images>) -> Result<()> {
+        write_npy(&folder.join("detectors.npy"), shares)?;
+        write_npy(&folder.join("plane.npy"), &detector_plane(&self.engine, scene, images))
+    }
+}
+
+/// What [`Pipeline::write_build`] wrote of the detector plane.
+pub(super) fn read_plane(folder: &Path) -> Result<ndarray::Array3<f32>> {
+    let path = folder.join("plane.npy");
+    ndarray_npy::read_npy(&path).in_file(&path)
+}

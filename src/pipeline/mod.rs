@@ -1,0 +1,84 @@
+//! Stages, what is out of date, and the output folder. A stage first runs the stages that it needs.
+
+mod check;
+mod compare;
+mod design;
+mod evaluate;
+mod shop;
+mod stage;
+mod tolerance;
+
+pub use check::{Check, check};
+pub use compare::{Contender, compare};
+pub use design::{Existing, Made};
+pub use shop::Export;
+pub use tolerance::Replay;
+
+use crate::data::{self, Images, Split};
+use crate::engine::Engine;
+use crate::error::{Error, InFile, Result};
+use crate::profile::Profile;
+use crate::progress::Progress;
+use std::cell::OnceCell;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+/// One profile and its output folder, which no other run can use meanwhile.
+pub struct Pipeline<'a> {
+    pub profile: Profile,
+    out: PathBuf,
+    existing: Existing,
+    progress: &'a dyn Progress,
+    engine: Engine,
+    made: OnceCell<Made>,
+    test_images: OnceCell<Option<Images>>,
+    _lock: File,
+}
+
+/// `OnceCell::get_or_try_init`, which is not stable yet.
+fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}
+
+impl<'a> Pipeline<'a> {
+    pub fn new(profile: Profile, out: &Path, existing: Existing, progress: &'a dyn Progress) -> Result<Self> {
+        fs::create_dir_all(out).in_file(out)?;
+        let lock = File::create(out.join(".lock")).in_file(out)?;
+        // Some cluster file systems have no locks at all, which is no reason to stop.
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            return Err(Error::file(out, "another d2fab is writing here; wait for it, or use another --out"));
+        }
+        let (made, test_images) = (OnceCell::new(), OnceCell::new());
+        Ok(Self { profile, out: out.to_owned(), existing, progress, engine: Engine::default(), made, test_images, _lock: lock })
+    }
+
+    pub fn out(&self) -> &Path {
+        &self.out
+    }
+
+    /// `None` for masks that shape a beam.
+    fn images(&self, split: Split) -> Result<Option<Images>> {
+        let Some(settings) = &self.profile.data else { return Ok(None) };
+        let images = data::load(settings, split, self.progress)?;
+        let classes = self.profile.network.readout.classes;
+        if images.class_names.len() != classes {
+            let (source, found) = (&settings.source, images.class_names.len());
+            return Err(Error::Invalid(format!(
+                "detectors.corners: places detectors for {classes} classes but {source} has {found}; give each class its own, or leave corners out"
+            )));
+        }
+        Ok(Some(images))
+    }
+
+    fn test_images(&self) -> Result<Option<&Images>> {
+        Ok(once(&self.test_images, || self.images(Split::Test))?.as_ref())
+    }
+
+    /// What the results on test images depend on, beside the design.
+    fn test_identity(&self) -> String {
+        self.profile.data.as_ref().map_or(String::new(), |data| format!("{data:?} {}", data::fingerprint(data)))
+    }
+}

@@ -1,0 +1,76 @@
+//! Skipping a stage that is up to date.
+
+use super::Pipeline;
+use crate::error::{InFile, Result};
+use crate::files::{checksum, read_json, write_json};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::fs;
+use std::path::Path;
+
+/// Written last in a stage's folder, so it is there only if everything else is.
+const STAMP: &str = ".stage.json";
+
+#[derive(Serialize, Deserialize)]
+struct Stamp<T> {
+    /// A checksum of everything that the stage depends on.
+    key: String,
+    files: Vec<String>,
+    result: T,
+}
+
+/// What, besides a changed input, makes a stage run again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Redo {
+    Never,
+    IfFilesAreMissing,
+    Always,
+}
+
+/// The names of the visible files in `folder`, sorted.
+pub(super) fn files_in(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten().filter(|entry| entry.path().is_file());
+    let mut names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).filter(|name| !name.starts_with('.')).collect();
+    names.sort();
+    names
+}
+
+fn rename_accuracy(value: Value) -> Value {
+    match value {
+        Value::Object(fields) => fields.into_iter().map(|(key, value)| (key.replace("accuracy", "overlap"), rename_accuracy(value))).collect(),
+        Value::Array(items) => items.into_iter().map(rename_accuracy).collect(),
+        other => other,
+    }
+}
+
+impl Pipeline<'_> {
+    /// The result of `work` in the folder `name`, or the last one if the design and `inputs` are the same.
+    pub(super) fn stage<T: Serialize + DeserializeOwned>(&self, name: &str, inputs: &str, redo: Redo, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+        let folder = self.out.join(name);
+        let key = checksum(format!("{} {} {:?} {inputs}", env!("CARGO_PKG_VERSION"), self.made()?.checksum, self.profile.network));
+        let path = folder.join(STAMP);
+        if let Ok(stamp) = read_json::<Stamp<T>>(&path) {
+            let whole = redo == Redo::Never || redo == Redo::IfFilesAreMissing && stamp.files.iter().all(|file| folder.join(file).exists());
+            if stamp.key == key && whole {
+                self.progress.note(&format!("{name}: up to date"));
+                return Ok(stamp.result);
+            }
+            fs::remove_file(&path).in_file(&path)?;
+        }
+        let result = work(&folder)?;
+        let stamp = Stamp { key, files: files_in(&folder), result };
+        write_json(&path, &stamp)?;
+        Ok(stamp.result)
+    }
+
+    /// A result as users' scripts read it. Masks that shape a beam have an overlap, not an accuracy.
+    pub fn to_json(&self, result: &impl Serialize) -> Value {
+        let value = serde_json::json!(result);
+        if self.profile.network.classifies() { value } else { rename_accuracy(value) }
+    }
+
+    pub(super) fn write_summary(&self, folder: &Path, result: &impl Serialize) -> Result<()> {
+        write_json(&folder.join("summary.json"), &self.to_json(result))
+    }
+}

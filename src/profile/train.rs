@@ -1,0 +1,47 @@
+//! `[train]`.
+
+use super::section::Section;
+use super::{MANY, errors};
+use crate::design::errors::ErrorSource;
+use crate::design::{Network, Scheme};
+use crate::engine::{Loss, PhaseLimit};
+use crate::error::Result;
+use crate::train::TrainSettings;
+use crate::units::Dimension;
+
+pub(super) const PHASE_LIMITS: [(&str, PhaseLimit); 3] = [("none", PhaseLimit::None), ("relu", PhaseLimit::Relu), ("sigmoid", PhaseLimit::Sigmoid)];
+
+pub fn read(root: &Section, network: &Network, typical: &[ErrorSource]) -> Result<TrainSettings> {
+    let section = root.child("train")?;
+    section.allow(&[
+        "epochs", "batch", "learning_rate", "samples_per_pixel", "validation_images", "cross_entropy", "temperature", "mse", "efficiency",
+        "smoothness", "phase_limit", "initial_noise", "for_process", "errors",
+    ])?;
+    let defaults = TrainSettings::default();
+    let weight = |key: &str, default: f64| Ok::<_, crate::Error>(section.number(key, 0.0..=1e6)?.unwrap_or(default));
+    let loss = Loss {
+        cross_entropy: weight("cross_entropy", defaults.loss.cross_entropy)?,
+        temperature: section.number("temperature", 1e-3..=1e3)?.unwrap_or(defaults.loss.temperature),
+        mse: weight("mse", defaults.loss.mse)?,
+        efficiency: weight("efficiency", defaults.loss.efficiency)?,
+        smoothness: weight("smoothness", defaults.loss.smoothness)?,
+    };
+    if loss.cross_entropy + loss.mse + loss.efficiency == 0.0 {
+        return Err(section.refuse("cross_entropy", "is zero, and so are mse and efficiency; give one of them a weight"));
+    }
+    if loss.mse > 0.0 && network.readout.scheme == Scheme::Hybrid {
+        return Err(section.refuse("mse", "needs a detector for each class; remove it, or change detectors.readout"));
+    }
+    Ok(TrainSettings {
+        epochs: section.count("epochs", 1..=100_000)?.unwrap_or(defaults.epochs),
+        batch: section.count("batch", 1..=MANY)?.unwrap_or(defaults.batch),
+        learning_rate: section.number("learning_rate", 1e-9..=10.0)?.unwrap_or(defaults.learning_rate),
+        samples_per_pixel: section.count("samples_per_pixel", 1..=network.samples_per_pixel)?,
+        validation_images: section.count("validation_images", 0..=MANY)?,
+        loss,
+        phase_limit: section.choice("phase_limit", &PHASE_LIMITS)?.unwrap_or_default(),
+        initial_noise: section.signed("initial_noise", Dimension::Angle)?.map_or(defaults.initial_noise, f64::abs),
+        for_process: section.flag("for_process")?.unwrap_or(defaults.for_process),
+        errors: errors::read(&section.child("errors")?, network, typical, false)?,
+    })
+}
