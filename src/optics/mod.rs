@@ -7,3 +7,9 @@ mod path;
 pub use grid::{Shape, Window};
 pub use impulse::{Boundary, Impulse, Kernel, Simulator, narrow};
 pub use path::{Medium, Path};
+mod material;
+mod materials;
+
+pub use grid::{Shape, Window};
+pub use material::{Material, Spectrum, interpolate};
+pub use materials::named_materials;

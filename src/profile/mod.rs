@@ -6,6 +6,7 @@ pub mod document;
 mod errors;
 pub mod fabrication;
 pub mod import;
+mod material;
 mod network;
 mod planes;
 mod resolved;
