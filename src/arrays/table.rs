@@ -64,6 +64,7 @@ impl Table {
             return Err(NO_NUMBERS.into());
         }
         table.drop_row_numbers();
+        table.check_column_order()?;
         Ok(table)
     }
 
@@ -150,6 +151,20 @@ impl Table {
         self.columns -= 1;
     }
 
+    /// Sorting columns by name puts pixel10 before pixel2, which would scramble the picture.
+    fn check_column_order(&self) -> Result<(), String> {
+        fn numbered(name: &str) -> Option<(&str, u64)> {
+            let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+            Some((stem, name[stem.len()..].parse().ok()?))
+        }
+        let misplaced = self.header.windows(2).find(|pair| {
+            numbered(&pair[0]).zip(numbered(&pair[1])).is_some_and(|(a, b)| a.0 == b.0 && a.1 > b.1)
+        });
+        misplaced.map_or(Ok(()), |pair| {
+            Err(format!("column {:?} comes before {:?}; put them in order", pair[0], pair[1]))
+        })
+    }
+
     pub fn into_array(mut self) -> Fallible<Array> {
         let shape = [self.values.len() / self.columns, self.columns];
         let real = Array::from_values(&self.values, &shape)?;
@@ -162,7 +177,7 @@ impl Table {
 }
 
 const NO_NUMBERS: &str = "there are no rows of numbers in it; save a table with one number in \
-    each cell, or an array with numpy.save";
+    each cell, without units or thousands separators, or an array with numpy.save";
 
 fn counts_up(values: &[f64]) -> bool {
     let steps_by_one = values.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
@@ -305,6 +320,7 @@ mod tests {
             ("5,2,3\n#DIV/0!,5,6\n7,8,9\n", "line 2, column 1"),
             ("1,234\t12\n7\t65,535\n", "decimals or thousands"),
             ("0,5;1.234\n2;3\n", "line 1 has 0,5 but"),
+            ("p1,p10,p2\n5,2,3\n4,5,6\n", "\"p10\" comes before \"p2\""),
             ("just words\n", "no rows of numbers"),
         ] {
             let message = parse(text).unwrap_err().to_string();

@@ -120,6 +120,10 @@ fn from_table(table: Table, settings: &DataSettings) -> Fallible<Part> {
     if let Some((at, word)) = table.words.iter().find(|(at, _)| *at % columns != place(end)) {
         return Err(format!("image {} has {word:?} among its pixels", at / columns + 1).into());
     }
+    if let Some((at, word)) = table.words.first_key_value().filter(|_| 4 * table.words.len() < rows) {
+        let image = at / columns + 1;
+        return Err(format!("image {image} has the label {word:?} among numbers; correct it").into());
+    }
     let label = |row: usize| {
         let at = row * columns + place(end);
         let word = table.words.get(&at).map(|word| Ok(Label::Name(word.clone())));

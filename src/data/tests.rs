@@ -145,6 +145,8 @@ fn tables_have_their_labels_at_either_end() {
     assert!(refusal(&path, "").contains("image_size"));
     write_bytes(&path, "0,7,7,7,1\n1,7,7,7,0\n").unwrap();
     assert!(refusal(&path, "").contains("label_column"));
+    write_bytes(&path, "0,7,7,7,0\n1,7,7,7,0\n".repeat(3) + "n/a,7,7,7,0\n").unwrap();
+    assert!(refusal(&path, "label_column = 'first'").contains("image 7 has the label \"n/a\""));
     write_bytes(&path, "0,-0.4,2.8,0,0\n1,0,0,0,0\n").unwrap();
     assert!(refusal(&path, "").contains("before they are normalised"));
 }

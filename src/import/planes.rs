@@ -54,7 +54,8 @@ pub(super) fn read(
             masks.extend(pieces.into_iter().zip(1..).map(|(mask, number)| {
                 (if stacked { format!("{origin}, layer {number}") } else { origin.clone() }, mask)
             }));
-            arrays.push(format!("{origin} {:?}", array.shape()));
+            let file = path.file_name().unwrap_or_default().display();
+            arrays.push(format!("{file}{name} {:?}", array.shape()));
         }
     }
     if masks.len() != layers && !(shared && masks.len() == 1) {

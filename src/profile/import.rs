@@ -66,8 +66,12 @@ pub fn read(root: &Section) -> Result<Option<ImportSettings>> {
 }
 
 fn files(section: &Section) -> Result<Option<Vec<PathBuf>>> {
-    let lists =
-        section.list("files", |name| Ok(expand_files(section.locate("files", text(name)?))));
+    let lists = section.list("files", |name| {
+        // A pattern is no file, so `locate` cannot tell that one from --set is beside the profile.
+        let beside = expand_files(section.beside_profile(text(name)?));
+        let located = expand_files(section.locate("files", text(name)?));
+        Ok(if beside[0].exists() { beside } else { located })
+    });
     match lists?.map(|lists| lists.concat()) {
         Some(files) if files.is_empty() => Err(section.refuse("files", "name at least one file")),
         files => Ok(files),
