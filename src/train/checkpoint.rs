@@ -1,0 +1,59 @@
+//! Everything that training needs to go on.
+
+use super::Epoch;
+use crate::design::{Archive, Design, Network};
+use crate::engine::Adam;
+use crate::error::{InFile, Result};
+use ndarray::{Array0, arr0};
+
+/// A run after some whole epochs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Checkpoint {
+    pub design: Design,
+    pub adam: Adam,
+    pub history: Vec<Epoch>,
+}
+
+impl Epoch {
+    /// Puts `history` into a design's archive as JSON.
+    pub fn store(history: &[Self], archive: &mut Archive) {
+        archive.put_text("history", &serde_json::json!(history).to_string());
+    }
+
+    /// Empty for a design that was never trained.
+    pub fn stored_in(archive: &Archive) -> Result<Vec<Self>> {
+        if !archive.has("history") {
+            return Ok(Vec::new());
+        }
+        serde_json::from_str(&archive.text("history")?).in_file(archive.path())
+    }
+}
+
+impl Checkpoint {
+    /// A run that has not begun.
+    pub fn new(design: Design) -> Self {
+        Self { adam: Adam::new(&design.parameters), design, history: Vec::new() }
+    }
+
+    /// A design's archive with the optimiser's state in it too.
+    pub fn archive(&self, profile: &str) -> Archive {
+        let mut archive = Archive::of(&self.design, profile);
+        archive.put_parameters("adam_mean_", &self.adam.mean);
+        archive.put_parameters("adam_square_", &self.adam.square);
+        archive.put("adam_steps", &arr0(self.adam.steps));
+        Epoch::store(&self.history, &mut archive);
+        archive
+    }
+
+    pub fn from_archive(archive: &Archive, network: &Network) -> Result<Self> {
+        Ok(Self {
+            design: Design { network: network.clone(), parameters: archive.parameters("", network)? },
+            adam: Adam {
+                steps: archive.get::<Array0<u64>>("adam_steps")?.into_scalar(),
+                mean: archive.parameters("adam_mean_", network)?,
+                square: archive.parameters("adam_square_", network)?,
+            },
+            history: Epoch::stored_in(archive)?,
+        })
+    }
+}
