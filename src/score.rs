@@ -23,9 +23,15 @@ pub struct Score {
 
 /// What a design is asked to do.
 pub enum Exam<'a> {
-    Classify { stimuli: Stimuli<'a>, labels: &'a [usize] },
+    Classify {
+        stimuli: Stimuli<'a>,
+        labels: &'a [usize],
+    },
     /// Reproduce a field over the aperture.
-    Shape { beam: Stimuli<'a>, wanted: Array2<Complex32> },
+    Shape {
+        beam: Stimuli<'a>,
+        wanted: Array2<Complex32>,
+    },
 }
 
 impl<'a> Exam<'a> {
@@ -43,7 +49,11 @@ impl<'a> Exam<'a> {
             Some(images) => Self::classify(&design.network, images, count),
             None => {
                 let beam = Stimuli::beam(&design.network);
-                let wanted = engine.fields(&Scene::nominal(design), &beam, design.network.aperture(), |field| field).remove(0);
+                let wanted = engine
+                    .fields(&Scene::nominal(design), &beam, design.network.aperture(), |field| {
+                        field
+                    })
+                    .remove(0);
                 Self::Shape { beam, wanted }
             }
         }
@@ -65,7 +75,8 @@ impl<'a> Exam<'a> {
             Self::Classify { labels, .. } => Answers::new(scene.design, shares, labels).score(),
             Self::Shape { beam, wanted } => {
                 let window = scene.design.network.aperture();
-                let accuracy = engine.fields(scene, beam, window, |field| overlap(wanted, &field))[0];
+                let accuracy =
+                    engine.fields(scene, beam, window, |field| overlap(wanted, &field))[0];
                 Score { accuracy, efficiency: shares.sum().into(), ..Score::default() }
             }
         }
@@ -75,7 +86,11 @@ impl<'a> Exam<'a> {
 /// |⟨a, b⟩|² / ⟨a, a⟩⟨b, b⟩.
 fn overlap(a: &Array2<Complex32>, b: &Array2<Complex32>) -> f64 {
     let inner = |a: &Array2<Complex32>, b: &Array2<Complex32>| -> Complex64 {
-        a.iter().zip(b).map(|(a, b)| a.conj() * b).map(|p| Complex64::new(p.re.into(), p.im.into())).sum()
+        a.iter()
+            .zip(b)
+            .map(|(a, b)| a.conj() * b)
+            .map(|p| Complex64::new(p.re.into(), p.im.into()))
+            .sum()
     };
     inner(a, b).norm_sqr() / (inner(a, a).re * inner(b, b).re).max(f64::MIN_POSITIVE)
 }
@@ -93,13 +108,20 @@ impl<'a> Answers<'a> {
     pub fn new(design: &Design, shares: &Array2<f32>, labels: &'a [usize]) -> Self {
         let readout = &design.network.readout;
         let answer = |(row, &label): (ndarray::ArrayView1<f32>, &usize)| {
-            let scores = scores(design, &row.iter().map(|&share| share.into()).collect::<Vec<f64>>());
+            let scores =
+                scores(design, &row.iter().map(|&share| share.into()).collect::<Vec<f64>>());
             let wrong = scores.iter().enumerate().filter(|(class, _)| *class != label);
             let rival = wrong.map(|(_, &score)| score).reduce(f64::max).unwrap_or(0.0);
-            (winner(&scores), (scores[label] - rival) / (scores[label].abs() + rival.abs()).max(f64::MIN_POSITIVE))
+            (
+                winner(&scores),
+                (scores[label] - rival)
+                    / (scores[label].abs() + rival.abs()).max(f64::MIN_POSITIVE),
+            )
         };
         let (predictions, contrasts) = shares.rows().into_iter().zip(labels).map(answer).unzip();
-        let delivered = |(image, &label): (usize, &usize)| readout.detectors_of(label).map(|d| f64::from(shares[[image, d]])).sum();
+        let delivered = |(image, &label): (usize, &usize)| {
+            readout.detectors_of(label).map(|d| f64::from(shares[[image, d]])).sum()
+        };
         let efficiency = mean(labels.iter().enumerate().map(delivered));
         Self { labels, classes: readout.classes, predictions, contrasts, efficiency }
     }
@@ -107,17 +129,24 @@ impl<'a> Answers<'a> {
     /// Counts by true class and then by answer.
     pub fn confusion(&self) -> Vec<Vec<usize>> {
         let mut counts = vec![vec![0; self.classes]; self.classes];
-        self.labels.iter().zip(&self.predictions).for_each(|(&label, &answer)| counts[label][answer] += 1);
+        self.labels
+            .iter()
+            .zip(&self.predictions)
+            .for_each(|(&label, &answer)| counts[label][answer] += 1);
         counts
     }
 
     pub fn score(&self) -> Score {
         let confusion = self.confusion();
         let of_class = |(class, row): (usize, &Vec<usize>)| {
-            Some(row.iter().sum::<usize>()).filter(|&images| images > 0).map(|images| row[class] as f64 / images as f64)
+            Some(row.iter().sum::<usize>())
+                .filter(|&images| images > 0)
+                .map(|images| row[class] as f64 / images as f64)
         };
         Score {
-            accuracy: mean(self.labels.iter().zip(&self.predictions).map(|(a, b)| f64::from(a == b))),
+            accuracy: mean(
+                self.labels.iter().zip(&self.predictions).map(|(a, b)| f64::from(a == b)),
+            ),
             efficiency: self.efficiency,
             contrast: mean(self.contrasts.iter().copied()),
             class_accuracy: confusion.iter().enumerate().map(of_class).collect(),

@@ -5,7 +5,8 @@ use statrs::distribution::{Beta, ContinuousCDF, StudentsT};
 
 /// The mean; zero for no values.
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let (sum, count) = values.into_iter().fold((0.0, 0), |(sum, count), value| (sum + value, count + 1));
+    let (sum, count) =
+        values.into_iter().fold((0.0, 0), |(sum, count), value| (sum + value, count + 1));
     sum / f64::from(count.max(1))
 }
 
@@ -39,14 +40,16 @@ pub struct Quantiles {
 
 impl Quantiles {
     pub fn of(values: &[f64]) -> Self {
-        let [min, p5, p10, p50, p90, p95, max] = [0.0, 0.05, 0.1, 0.5, 0.9, 0.95, 1.0].map(|share| quantile(values, share));
+        let [min, p5, p10, p50, p90, p95, max] =
+            [0.0, 0.05, 0.1, 0.5, 0.9, 0.95, 1.0].map(|share| quantile(values, share));
         Self { min, p5, p10, p50, p90, p95, max }
     }
 }
 
 /// The share that a true one exceeds except with probability `risk` (Clopper and Pearson 1934).
 pub fn least_share(passed: usize, trials: usize, risk: f64) -> f64 {
-    Beta::new(passed as f64, (trials - passed + 1) as f64).map_or(0.0, |beta| beta.inverse_cdf(risk))
+    Beta::new(passed as f64, (trials - passed + 1) as f64)
+        .map_or(0.0, |beta| beta.inverse_cdf(risk))
 }
 
 /// The exact interval of a share. It covers the truth at least 95 times in 100.
@@ -57,14 +60,16 @@ pub fn share_interval(passed: usize, trials: usize) -> [f64; 2] {
 /// Student's interval of the mean; `None` for one value.
 pub fn mean_interval(values: &[f64]) -> Option<[f64; 2]> {
     let count = values.len() as f64;
-    let half = StudentsT::new(0.0, 1.0, count - 1.0).ok()?.inverse_cdf(0.975) * deviation(values) / count.sqrt();
+    let half = StudentsT::new(0.0, 1.0, count - 1.0).ok()?.inverse_cdf(0.975) * deviation(values)
+        / count.sqrt();
     let centre = mean(values.iter().copied());
     Some([centre - half, centre + half])
 }
 
 /// The two-sided p-value of Welch's test that two means are equal; `None` without any scatter.
 pub fn welch(first: &[f64], second: &[f64]) -> Option<f64> {
-    let [(a, m), (b, n)] = [first, second].map(|values| (deviation(values).powi(2) / values.len() as f64, values.len() as f64));
+    let [(a, m), (b, n)] = [first, second]
+        .map(|values| (deviation(values).powi(2) / values.len() as f64, values.len() as f64));
     let freedom = (a + b).powi(2) / (a * a / (m - 1.0) + b * b / (n - 1.0));
     let t = (mean(first.iter().copied()) - mean(second.iter().copied())).abs() / (a + b).sqrt();
     Some(2.0 * StudentsT::new(0.0, 1.0, freedom).ok()?.sf(t))
@@ -89,7 +94,8 @@ mod tests {
             for passed in 0..=trials {
                 let [low, high] = share_interval(passed, trials);
                 covered += if (low..=high).contains(&truth) { probability } else { 0.0 };
-                probability *= (trials - passed) as f64 / (passed + 1) as f64 * truth / (1.0 - truth);
+                probability *=
+                    (trials - passed) as f64 / (passed + 1) as f64 * truth / (1.0 - truth);
             }
             assert!((0.95..0.9995).contains(&covered), "{trials} trials at {truth}: {covered}");
         }
@@ -100,7 +106,9 @@ mod tests {
     fn the_interval_of_a_mean_and_the_test_err_once_in_twenty() {
         let mut random = stream("test", &[]);
         let mut normal = |count: usize, spread: f64| -> Vec<f64> {
-            (0..count).map(|_| 3.0 + spread * random.sample::<f64, _>(rand_distr::StandardNormal)).collect()
+            (0..count)
+                .map(|_| 3.0 + spread * random.sample::<f64, _>(rand_distr::StandardNormal))
+                .collect()
         };
         let (mut missed, mut rejected) = (0, 0);
         for _ in 0..3000 {

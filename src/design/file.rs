@@ -31,9 +31,14 @@ impl Archive {
         archive.put("pitch_m", &arr0(network.pitch));
         archive.put("gaps_m", &arr1(&network.gaps));
         archive.put("samples_per_pixel", &arr0(network.samples_per_pixel as i64));
-        let row = |w: &crate::optics::Window| [w.corner[0] as i64, w.corner[1] as i64, w.shape[0] as i64, w.shape[1] as i64];
+        let row = |w: &crate::optics::Window| {
+            [w.corner[0] as i64, w.corner[1] as i64, w.shape[0] as i64, w.shape[1] as i64]
+        };
         archive.put("input_window", &arr1(&row(&network.input.window)));
-        archive.put("detectors", &Array2::from(network.readout.detectors.iter().map(row).collect::<Vec<_>>()));
+        archive.put(
+            "detectors",
+            &Array2::from(network.readout.detectors.iter().map(row).collect::<Vec<_>>()),
+        );
         archive
     }
 
@@ -57,7 +62,8 @@ impl Archive {
         self.put("format_version", &arr0(FORMAT_VERSION));
         write_atomically(path, |out| {
             let mut zip = zip::ZipWriter::new(&mut *out);
-            let options = zip::write::SimpleFileOptions::DEFAULT.compression_method(zip::CompressionMethod::Stored);
+            let options = zip::write::SimpleFileOptions::DEFAULT
+                .compression_method(zip::CompressionMethod::Stored);
             for (name, bytes) in &self.arrays {
                 zip.start_file(format!("{name}.npy"), options)?;
                 zip.write_all(bytes)?;
@@ -69,19 +75,29 @@ impl Archive {
     }
 
     pub fn open(path: &Path) -> Result<Self> {
-        let damaged = |cause: &dyn std::fmt::Display| Error::file(path, format!("{cause}; restore it from a copy, or move it away to start again"));
-        let mut zip = zip::ZipArchive::new(File::open(path).in_file(path)?).map_err(|cause| damaged(&cause))?;
+        let damaged = |cause: &dyn std::fmt::Display| {
+            Error::file(
+                path,
+                format!("{cause}; restore it from a copy, or move it away to start again"),
+            )
+        };
+        let mut zip = zip::ZipArchive::new(File::open(path).in_file(path)?)
+            .map_err(|cause| damaged(&cause))?;
         let mut archive = Self { arrays: BTreeMap::new(), path: path.to_owned() };
         for index in 0..zip.len() {
             let entry = zip.by_index(index).map_err(|cause| damaged(&cause))?;
-            let name = entry.name().map_err(|cause| damaged(&cause))?.trim_end_matches(".npy").to_owned();
+            let name =
+                entry.name().map_err(|cause| damaged(&cause))?.trim_end_matches(".npy").to_owned();
             let mut bytes = Vec::new();
             entry.take(LARGEST_ARRAY).read_to_end(&mut bytes).map_err(|cause| damaged(&cause))?;
             archive.arrays.insert(name, bytes);
         }
         match archive.get::<Array0<i64>>("format_version")?.into_scalar() {
             FORMAT_VERSION => Ok(archive),
-            newer => Err(Error::file(path, format!("has format version {newer}; open it with a newer d2fab"))),
+            newer => Err(Error::file(
+                path,
+                format!("has format version {newer}; open it with a newer d2fab"),
+            )),
         }
     }
 
@@ -95,8 +111,12 @@ impl Archive {
     }
 
     pub fn get<T: ReadNpyExt>(&self, name: &str) -> Result<T> {
-        let bytes = self.arrays.get(name).ok_or_else(|| Error::file(&self.path, format!("has no array {name}")))?;
-        T::read_npy(bytes.as_slice()).map_err(|cause| Error::file(&self.path, format!("{name}: {cause}")))
+        let bytes = self
+            .arrays
+            .get(name)
+            .ok_or_else(|| Error::file(&self.path, format!("has no array {name}")))?;
+        T::read_npy(bytes.as_slice())
+            .map_err(|cause| Error::file(&self.path, format!("{name}: {cause}")))
     }
 
     pub fn text(&self, name: &str) -> Result<String> {
@@ -109,10 +129,20 @@ impl Archive {
         for (name, array) in &mut parameters.0 {
             let stored: Array2<f32> = self.get(&format!("{prefix}{name}"))?;
             if stored.dim() != array.dim() {
-                return Err(Error::file(&self.path, format!("{name} is {:?} but the profile needs {:?}", stored.shape(), array.shape())));
+                return Err(Error::file(
+                    &self.path,
+                    format!(
+                        "{name} is {:?} but the profile needs {:?}",
+                        stored.shape(),
+                        array.shape()
+                    ),
+                ));
             }
             if !stored.iter().all(|value| value.is_finite()) {
-                return Err(Error::file(&self.path, format!("{name} holds values that are not numbers")));
+                return Err(Error::file(
+                    &self.path,
+                    format!("{name} holds values that are not numbers"),
+                ));
             }
             array.assign(&stored);
         }

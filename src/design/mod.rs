@@ -32,7 +32,9 @@ impl Design {
 
     /// The share of the power that each skip path's splitter keeps on the main path.
     pub fn splits(&self) -> Vec<f32> {
-        (0..self.network.skips.len()).filter_map(|skip| self.parameters.scalar(Parameter::Split(skip))).collect()
+        (0..self.network.skips.len())
+            .filter_map(|skip| self.parameters.scalar(Parameter::Split(skip)))
+            .collect()
     }
 
     /// The same values in a network that `change` has altered.

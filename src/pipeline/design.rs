@@ -41,7 +41,10 @@ fn listed(changes: &[&Change]) -> String {
 
 /// The first `name.N.npz` beside `path` that is free.
 fn spare_name(path: &Path) -> PathBuf {
-    (1..).map(|number| path.with_extension(format!("{number}.npz"))).find(|spare| !spare.exists()).unwrap_or_default()
+    (1..)
+        .map(|number| path.with_extension(format!("{number}.npz")))
+        .find(|spare| !spare.exists())
+        .unwrap_or_default()
 }
 
 impl Pipeline<'_> {
@@ -55,7 +58,8 @@ impl Pipeline<'_> {
                 if trained {
                     let spare = spare_name(&path);
                     fs::copy(&path, &spare).in_file(&spare)?;
-                    self.progress.note(&format!("the design that was replaced is now {}", spare.display()));
+                    self.progress
+                        .note(&format!("the design that was replaced is now {}", spare.display()));
                 }
                 archive.save(&path)?;
                 if self.profile.train.is_some() {
@@ -65,7 +69,12 @@ impl Pipeline<'_> {
             let (archive, network) = (Archive::open(&path)?, self.profile.network.clone());
             let parameters = archive.parameters("", &network)?;
             let checksum = parameters.checksum();
-            Ok(Made { history: Epoch::stored_in(&archive)?, design: Design { network, parameters }, checksum, path })
+            Ok(Made {
+                history: Epoch::stored_in(&archive)?,
+                design: Design { network, parameters },
+                checksum,
+                path,
+            })
         })
     }
 
@@ -75,7 +84,8 @@ impl Pipeline<'_> {
 
     /// Whether the design at `path` was trained. It fails if so and the profile has changed too much.
     fn is_trained(&self, path: &Path) -> Result<bool> {
-        let (changes, trained) = self.profile.changes_since(&Archive::open(path)?.text("profile")?, path)?;
+        let (changes, trained) =
+            self.profile.changes_since(&Archive::open(path)?.text("profile")?, path)?;
         let stops = |change: &&Change| match self.existing {
             Existing::MustMatch => change.reach != Reach::Process,
             Existing::MustFit => change.reach == Reach::Geometry,
@@ -101,7 +111,12 @@ impl Pipeline<'_> {
     /// The masks of `[import]`, before any repair.
     pub(super) fn imported(&self) -> Result<Option<Design>> {
         let network = &self.profile.network;
-        let design = |settings| Ok(Design { parameters: import::parameters(settings, network)?, network: network.clone() });
+        let design = |settings| {
+            Ok(Design {
+                parameters: import::parameters(settings, network)?,
+                network: network.clone(),
+            })
+        };
         self.profile.import.as_ref().map(design).transpose()
     }
 
@@ -116,7 +131,9 @@ impl Pipeline<'_> {
         match (&profile.train, self.imported()?) {
             (Some(settings), imported) => self.train(settings, imported, &resolved),
             (None, Some(design)) => Ok(Archive::of(&design, &resolved)),
-            (None, None) => Err(Error::Invalid("the profile has neither [train] nor [import]".into())),
+            (None, None) => {
+                Err(Error::Invalid("the profile has neither [train] nor [import]".into()))
+            }
         }
     }
 
@@ -140,20 +157,45 @@ impl Pipeline<'_> {
         let spare = spare_name(&path);
         fs::rename(&path, &spare).in_file(&path)?;
         let changes = listed(&changes.iter().collect::<Vec<_>>());
-        self.progress.note(&format!("starting afresh because of {changes}; the old checkpoint is now {}", spare.display()));
+        self.progress.note(&format!(
+            "starting afresh because of {changes}; the old checkpoint is now {}",
+            spare.display()
+        ));
         Ok(None)
     }
 
-    fn train(&self, settings: &TrainSettings, imported: Option<Design>, resolved: &str) -> Result<Archive> {
+    fn train(
+        &self,
+        settings: &TrainSettings,
+        imported: Option<Design>,
+        resolved: &str,
+    ) -> Result<Archive> {
         let (network, seed) = (&self.profile.network, self.profile.seed);
-        let mut images = self.images(Split::Train)?.ok_or_else(|| Error::Invalid("training needs [data]".into()))?;
+        let mut images = self
+            .images(Split::Train)?
+            .ok_or_else(|| Error::Invalid("training needs [data]".into()))?;
         let validation = settings.hold_out(&mut images)?;
         let start = self.checkpoint()?.unwrap_or_else(|| {
-            Checkpoint::new(imported.unwrap_or_else(|| Design { network: network.clone(), parameters: settings.initial(network, seed) }))
+            Checkpoint::new(imported.unwrap_or_else(|| Design {
+                network: network.clone(),
+                parameters: settings.initial(network, seed),
+            }))
         });
-        self.progress.note(&format!("training on {} images, with {} held out for validation", images.len(), validation.len()));
-        let trainer = Trainer { engine: &self.engine, settings, seed, images: &images, validation: &validation, progress: self.progress };
-        let finished = trainer.run(start, |state| state.archive(resolved).save(&self.checkpoint_path()))?;
+        self.progress.note(&format!(
+            "training on {} images, with {} held out for validation",
+            images.len(),
+            validation.len()
+        ));
+        let trainer = Trainer {
+            engine: &self.engine,
+            settings,
+            seed,
+            images: &images,
+            validation: &validation,
+            progress: self.progress,
+        };
+        let finished =
+            trainer.run(start, |state| state.archive(resolved).save(&self.checkpoint_path()))?;
         let mut archive = Archive::of(&finished.design, resolved);
         Epoch::store(&finished.history, &mut archive);
         Ok(archive)
@@ -161,6 +203,8 @@ impl Pipeline<'_> {
 
     /// Writes the masks as `.npy`, `.mat` and CSV.
     pub fn masks(&self) -> Result<()> {
-        self.stage("masks", "", super::stage::Redo::IfFilesAreMissing, |folder| import::write_masks(self.design()?, folder))
+        self.stage("masks", "", super::stage::Redo::IfFilesAreMissing, |folder| {
+            import::write_masks(self.design()?, folder)
+        })
     }
 }

@@ -1,17 +1,11 @@
 //! Stages, what is out of date, and the output folder. A stage first runs the stages that it needs.
 
-mod check;
-mod compare;
 mod design;
 mod evaluate;
-mod shop;
 mod stage;
 mod tolerance;
 
-pub use check::{Check, check};
-pub use compare::{Contender, compare};
 pub use design::{Existing, Made};
-pub use shop::Export;
 pub use tolerance::Replay;
 
 use crate::data::{self, Images, Split};
@@ -44,15 +38,32 @@ fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
 }
 
 impl<'a> Pipeline<'a> {
-    pub fn new(profile: Profile, out: &Path, existing: Existing, progress: &'a dyn Progress) -> Result<Self> {
+    pub fn new(
+        profile: Profile,
+        out: &Path,
+        existing: Existing,
+        progress: &'a dyn Progress,
+    ) -> Result<Self> {
         fs::create_dir_all(out).in_file(out)?;
         let lock = File::create(out.join(".lock")).in_file(out)?;
         // Some cluster file systems have no locks at all, which is no reason to stop.
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(Error::file(out, "another d2fab is writing here; wait for it, or use another --out"));
+            return Err(Error::file(
+                out,
+                "another d2fab is writing here; wait for it, or use another --out",
+            ));
         }
         let (made, test_images) = (OnceCell::new(), OnceCell::new());
-        Ok(Self { profile, out: out.to_owned(), existing, progress, engine: Engine::default(), made, test_images, _lock: lock })
+        Ok(Self {
+            profile,
+            out: out.to_owned(),
+            existing,
+            progress,
+            engine: Engine::default(),
+            made,
+            test_images,
+            _lock: lock,
+        })
     }
 
     pub fn out(&self) -> &Path {
@@ -79,6 +90,9 @@ impl<'a> Pipeline<'a> {
 
     /// What the results on test images depend on, beside the design.
     fn test_identity(&self) -> String {
-        self.profile.data.as_ref().map_or(String::new(), |data| format!("{data:?} {}", data::fingerprint(data)))
+        self.profile
+            .data
+            .as_ref()
+            .map_or(String::new(), |data| format!("{data:?} {}", data::fingerprint(data)))
     }
 }

@@ -30,15 +30,22 @@ pub(super) enum Redo {
 
 /// The names of the visible files in `folder`, sorted.
 pub(super) fn files_in(folder: &Path) -> Vec<String> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten().filter(|entry| entry.path().is_file());
-    let mut names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).filter(|name| !name.starts_with('.')).collect();
+    let entries =
+        fs::read_dir(folder).into_iter().flatten().flatten().filter(|entry| entry.path().is_file());
+    let mut names: Vec<String> = entries
+        .map(|entry| entry.file_name().to_string_lossy().into_owned())
+        .filter(|name| !name.starts_with('.'))
+        .collect();
     names.sort();
     names
 }
 
 fn rename_accuracy(value: Value) -> Value {
     match value {
-        Value::Object(fields) => fields.into_iter().map(|(key, value)| (key.replace("accuracy", "overlap"), rename_accuracy(value))).collect(),
+        Value::Object(fields) => fields
+            .into_iter()
+            .map(|(key, value)| (key.replace("accuracy", "overlap"), rename_accuracy(value)))
+            .collect(),
         Value::Array(items) => items.into_iter().map(rename_accuracy).collect(),
         other => other,
     }
@@ -46,12 +53,25 @@ fn rename_accuracy(value: Value) -> Value {
 
 impl Pipeline<'_> {
     /// The result of `work` in the folder `name`, or the last one if the design and `inputs` are the same.
-    pub(super) fn stage<T: Serialize + DeserializeOwned>(&self, name: &str, inputs: &str, redo: Redo, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    pub(super) fn stage<T: Serialize + DeserializeOwned>(
+        &self,
+        name: &str,
+        inputs: &str,
+        redo: Redo,
+        work: impl FnOnce(&Path) -> Result<T>,
+    ) -> Result<T> {
         let folder = self.out.join(name);
-        let key = checksum(format!("{} {} {:?} {inputs}", env!("CARGO_PKG_VERSION"), self.made()?.checksum, self.profile.network));
+        let key = checksum(format!(
+            "{} {} {:?} {inputs}",
+            env!("CARGO_PKG_VERSION"),
+            self.made()?.checksum,
+            self.profile.network
+        ));
         let path = folder.join(STAMP);
         if let Ok(stamp) = read_json::<Stamp<T>>(&path) {
-            let whole = redo == Redo::Never || redo == Redo::IfFilesAreMissing && stamp.files.iter().all(|file| folder.join(file).exists());
+            let whole = redo == Redo::Never
+                || redo == Redo::IfFilesAreMissing
+                    && stamp.files.iter().all(|file| folder.join(file).exists());
             if stamp.key == key && whole {
                 self.progress.note(&format!("{name}: up to date"));
                 return Ok(stamp.result);

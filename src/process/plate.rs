@@ -66,7 +66,10 @@ impl Plate {
     }
 
     pub fn lossless(self) -> Self {
-        Self { substance: self.substance.map(|substance| Substance { extinction: 0.0, ..substance }), ..self }
+        Self {
+            substance: self.substance.map(|substance| Substance { extinction: 0.0, ..substance }),
+            ..self
+        }
     }
 
     /// The height that delays light by one wave, λ / Δn; `None` without a material.

@@ -61,11 +61,18 @@ impl Profile {
     /// Reads a file, or the built-in profile of that name, with `section.key=value` overrides.
     pub fn load(path: &Path, overrides: &[String]) -> Result<Self> {
         let refuse = |why: &str| Error::Invalid(format!("{}: {why}", path.display()));
-        let text = match (path.metadata().ok().filter(|about| !about.is_dir()), path.to_str().and_then(built_in)) {
-            (Some(about), _) if about.len() > LARGEST_PROFILE => return Err(refuse("is over 1 MB, so it is not a profile")),
+        let text = match (
+            path.metadata().ok().filter(|about| !about.is_dir()),
+            path.to_str().and_then(built_in),
+        ) {
+            (Some(about), _) if about.len() > LARGEST_PROFILE => {
+                return Err(refuse("is over 1 MB, so it is not a profile"));
+            }
             (Some(_), _) => read_text(path)?,
             (None, Some(text)) => text.to_owned(),
-            (None, None) => return Err(refuse("no such profile; `d2fab init` lists the built-in ones")),
+            (None, None) => {
+                return Err(refuse("no such profile; `d2fab init` lists the built-in ones"));
+            }
         };
         Self::parse(&text, path, overrides)
     }
@@ -78,14 +85,26 @@ impl Profile {
         }
         let mut root = Section::root(&document);
         root.allow(&[
-            "seed", "optics", "network", "data", "input", "detectors", "train", "import", "material", "fabrication", "tolerance", "verify",
+            "seed",
+            "optics",
+            "network",
+            "data",
+            "input",
+            "detectors",
+            "train",
+            "import",
+            "material",
+            "fabrication",
+            "tolerance",
+            "verify",
         ])?;
         let seed = root.count("seed", 0..=i64::MAX as usize)?.unwrap_or(1) as u64;
         let wavelength = network::wavelength(&root)?;
         root.wavelength = Some(wavelength);
         let (data, import) = (data::read(&root)?, import::read(&root)?);
         let (plate, fabrication) = fabrication::read(&root, wavelength)?;
-        let network = network::read(&root, plate, data.as_ref(), import.as_ref(), fabrication.as_ref())?;
+        let network =
+            network::read(&root, plate, data.as_ref(), import.as_ref(), fabrication.as_ref())?;
         let typical = errors::typical(&network, fabrication.as_ref());
         let trains = root.has("train") || import.is_none();
         if trains && data.is_none() {
@@ -110,9 +129,12 @@ impl Profile {
 
 fn simulator(section: &Section) -> Result<Simulator> {
     section.allow(&["kernel", "boundary"])?;
-    let boundaries = [("open", Boundary::Open), ("padded", Boundary::Padded), ("periodic", Boundary::Periodic)];
+    let boundaries =
+        [("open", Boundary::Open), ("padded", Boundary::Padded), ("periodic", Boundary::Periodic)];
     Ok(Simulator {
-        kernel: section.choice("kernel", &[("exact", Kernel::Exact), ("fresnel", Kernel::Fresnel)])?.unwrap_or_default(),
+        kernel: section
+            .choice("kernel", &[("exact", Kernel::Exact), ("fresnel", Kernel::Fresnel)])?
+            .unwrap_or_default(),
         boundary: section.choice("boundary", &boundaries)?.unwrap_or_default(),
     })
 }
@@ -122,7 +144,9 @@ fn verify(section: &Section) -> Result<VerifySettings> {
     let defaults = VerifySettings::default();
     Ok(VerifySettings {
         images: section.count("images", 1..=MANY)?,
-        thick: section.flag("thick")?.map_or(defaults.thick, |wanted| if wanted { Thick::Always } else { Thick::Never }),
+        thick: section
+            .flag("thick")?
+            .map_or(defaults.thick, |wanted| if wanted { Thick::Always } else { Thick::Never }),
         thick_images: section.count("thick_images", 1..=MANY)?.unwrap_or(defaults.thick_images),
     })
 }

@@ -1,9 +1,9 @@
 //! A profile with its defaults written out, as a design stores it, and what has changed since.
 
+use super::Profile;
 use super::document::Document;
 use super::planes::{RESIZES, SCHEMES, encodings};
 use super::train::PHASE_LIMITS;
-use super::Profile;
 use crate::design::{Encoding, Scheme};
 use crate::error::Result;
 use crate::units::Dimension;
@@ -43,10 +43,17 @@ impl std::fmt::Display for Change {
 fn reach(key: &str) -> Option<Reach> {
     match key.split_once('.').unwrap_or((key, "")) {
         ("import", simulator) if simulator.starts_with("simulator") => None,
-        ("optics", "samples_per_pixel") | ("input", "binarise" | "threshold") | ("material", _) => Some(Reach::Process),
-        ("fabrication", "process" | "preset" | "base" | "step" | "levels" | "coated" | "reversed") => Some(Reach::Process),
+        ("optics", "samples_per_pixel") | ("input", "binarise" | "threshold") | ("material", _) => {
+            Some(Reach::Process)
+        }
+        (
+            "fabrication",
+            "process" | "preset" | "base" | "step" | "levels" | "coated" | "reversed",
+        ) => Some(Reach::Process),
         ("optics" | "network" | "input" | "detectors", _) => Some(Reach::Geometry),
-        ("seed" | "train" | "import", _) | ("data", "source" | "train_images") => Some(Reach::Training),
+        ("seed" | "train" | "import", _) | ("data", "source" | "train_images") => {
+            Some(Reach::Training)
+        }
         _ => None,
     }
 }
@@ -66,8 +73,12 @@ impl Profile {
     fn settled_keys(&self) -> Vec<(&'static str, String)> {
         let (network, input, readout) = (&self.network, &self.network.input, &self.network.readout);
         let range = if let Encoding::Phase(range) = input.encoding { Some(range) } else { None };
-        let each_layer = |value: fn(&crate::design::Layer) -> usize| network.layers.iter().map(value).collect::<Vec<_>>();
-        let activated: Vec<usize> = (1..=network.layers.len()).filter(|layer| network.layers[layer - 1].activation.is_some()).collect();
+        let each_layer = |value: fn(&crate::design::Layer) -> usize| {
+            network.layers.iter().map(value).collect::<Vec<_>>()
+        };
+        let activated: Vec<usize> = (1..=network.layers.len())
+            .filter(|layer| network.layers[layer - 1].activation.is_some())
+            .collect();
         let activation = network.layers.iter().find_map(|layer| layer.activation);
         let mut keys = vec![
             ("seed", self.seed.to_string()),
@@ -77,27 +88,55 @@ impl Profile {
             ("optics.pitch", exact(network.pitch)),
             ("optics.pixels", format!("{:?}", network.pixels)),
             ("optics.layers", network.layers.len().to_string()),
-            ("optics.gaps", format!("[{}]", network.gaps.iter().map(|&gap| exact(gap)).collect::<Vec<_>>().join(", "))),
+            (
+                "optics.gaps",
+                format!(
+                    "[{}]",
+                    network.gaps.iter().map(|&gap| exact(gap)).collect::<Vec<_>>().join(", ")
+                ),
+            ),
             ("optics.samples_per_pixel", network.samples_per_pixel.to_string()),
             ("network.binning", format!("{:?}", each_layer(|layer| layer.binning))),
             ("network.amplitude", network.layers[0].amplitude.to_string()),
             ("network.repetition", network.layers[0].repeats_input.to_string()),
             ("network.activation", format!("{:?}", activation.map_or("none", |kind| kind.name()))),
             ("network.activated", format!("{activated:?}")),
-            ("network.skips", format!("{:?}", network.skips.iter().map(|skip| [skip.from + 1, skip.to + 1]).collect::<Vec<_>>())),
+            (
+                "network.skips",
+                format!(
+                    "{:?}",
+                    network
+                        .skips
+                        .iter()
+                        .map(|skip| [skip.from + 1, skip.to + 1])
+                        .collect::<Vec<_>>()
+                ),
+            ),
             ("input.encoding", name_of(&encodings(range.unwrap_or(0.0)), &input.encoding)),
-            ("input.phase_range", range.map_or(String::new(), |range| format!("\"{range:.12} rad\""))),
+            (
+                "input.phase_range",
+                range.map_or(String::new(), |range| format!("\"{range:.12} rad\"")),
+            ),
             ("input.size", format!("{:?}", input.window.shape)),
             ("input.corner", format!("{:?}", input.window.corner)),
             ("input.resize", name_of(&RESIZES, &input.resize)),
             ("input.binarise", input.threshold.is_some().to_string()),
-            ("input.threshold", input.threshold.map_or(String::new(), |threshold| threshold.to_string())),
+            (
+                "input.threshold",
+                input.threshold.map_or(String::new(), |threshold| threshold.to_string()),
+            ),
             ("input.surround", if input.lit_surround { "\"lit\"" } else { "\"dark\"" }.into()),
             ("input.beam_waist", input.beam_waist.map_or(String::new(), exact)),
             ("detectors.readout", name_of::<Scheme>(&SCHEMES, &readout.scheme)),
             ("detectors.pools", String::new()),
             ("detectors.size", format!("{:?}", readout.detectors[0].shape)),
-            ("detectors.corners", format!("{:?}", readout.detectors.iter().map(|detector| detector.corner).collect::<Vec<_>>())),
+            (
+                "detectors.corners",
+                format!(
+                    "{:?}",
+                    readout.detectors.iter().map(|detector| detector.corner).collect::<Vec<_>>()
+                ),
+            ),
         ];
         if let Some(train) = &self.train {
             keys.extend([
@@ -129,7 +168,10 @@ impl Profile {
     /// How this profile differs from the resolved one that a design or checkpoint at `path` holds,
     /// and whether that one was trained.
     pub fn changes_since(&self, stored: &str, path: &Path) -> Result<(Vec<Change>, bool)> {
-        let (was, now) = (Document::parse(stored, path)?.values(), Document::parse(&self.resolved()?, path)?.values());
+        let (was, now) = (
+            Document::parse(stored, path)?.values(),
+            Document::parse(&self.resolved()?, path)?.values(),
+        );
         let changed = |key: &String| {
             let (was, now) = (was.get(key).cloned(), now.get(key).cloned());
             (was != now).then_some(Change { reach: reach(key)?, key: key.clone(), was, now })

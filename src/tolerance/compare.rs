@@ -49,7 +49,12 @@ pub struct Comparison {
 }
 
 impl Entry {
-    pub fn new(name: String, design: &crate::design::Design, seed_accuracies: Vec<f64>, study: Findings) -> Self {
+    pub fn new(
+        name: String,
+        design: &crate::design::Design,
+        seed_accuracies: Vec<f64>,
+        study: Findings,
+    ) -> Self {
         Self {
             name,
             wavelength_m: design.network.wavelength(),
@@ -68,7 +73,11 @@ impl Entry {
 impl Difference {
     /// `trials` and `seeds` each hold the first design's and then this one's.
     pub fn new(trials: [&[Outcome]; 2], seeds: [&[f64]; 2]) -> Self {
-        let gains: Vec<f64> = trials[1].iter().zip(trials[0]).map(|(this, first)| this.score.accuracy - first.score.accuracy).collect();
+        let gains: Vec<f64> = trials[1]
+            .iter()
+            .zip(trials[0])
+            .map(|(this, first)| this.score.accuracy - first.score.accuracy)
+            .collect();
         Self {
             paired_mean: mean(gains.iter().copied()),
             paired_interval: mean_interval(&gains),
@@ -81,12 +90,23 @@ impl Difference {
 impl Vote {
     /// Each design votes for its answer with the log-odds of its validation accuracy, which is the
     /// best weight for voters that err independently (Nitzan and Paroush 1982).
-    pub fn new(answers: &[Vec<usize>], validation_accuracies: &[f64], labels: &[usize], classes: usize) -> Self {
-        let odds = |accuracy: &f64| (classes - 1) as f64 * accuracy.min(1.0 - 1e-4) / (1.0 - accuracy).max(1e-4);
-        let weights: Vec<f64> = validation_accuracies.iter().map(|accuracy| odds(accuracy).max(1.0).ln()).collect();
+    pub fn new(
+        answers: &[Vec<usize>],
+        validation_accuracies: &[f64],
+        labels: &[usize],
+        classes: usize,
+    ) -> Self {
+        let odds = |accuracy: &f64| {
+            (classes - 1) as f64 * accuracy.min(1.0 - 1e-4) / (1.0 - accuracy).max(1e-4)
+        };
+        let weights: Vec<f64> =
+            validation_accuracies.iter().map(|accuracy| odds(accuracy).max(1.0).ln()).collect();
         let right = |(image, &label): (usize, &usize)| {
             let mut votes = vec![0.0; classes];
-            answers.iter().zip(&weights).for_each(|(answers, weight)| votes[answers[image]] += weight);
+            answers
+                .iter()
+                .zip(&weights)
+                .for_each(|(answers, weight)| votes[answers[image]] += weight);
             f64::from(winner(&votes) == label)
         };
         Self { accuracy: mean(labels.iter().enumerate().map(right)), weights }

@@ -49,9 +49,13 @@ pub struct Travel {
 
 impl Travel {
     fn of(compensations: &[&Compensation]) -> Self {
-        let most = |value: &dyn Fn(&Compensation) -> f64| quantile(&compensations.iter().map(|c| value(c)).collect::<Vec<_>>(), 0.95);
+        let most = |value: &dyn Fn(&Compensation) -> f64| {
+            quantile(&compensations.iter().map(|c| value(c)).collect::<Vec<_>>(), 0.95)
+        };
         let [x_m, y_m, z_m] = [0, 1, 2].map(|axis| most(&|c| c.movement[axis].abs()));
-        let extreme = |c: &Compensation, pick: fn(f32, f32) -> f32| f64::from(c.gains.iter().copied().reduce(pick).unwrap_or(1.0));
+        let extreme = |c: &Compensation, pick: fn(f32, f32) -> f32| {
+            f64::from(c.gains.iter().copied().reduce(pick).unwrap_or(1.0))
+        };
         Self { x_m, y_m, z_m, gain_ratio: most(&|c| extreme(c, f32::max) / extreme(c, f32::min)) }
     }
 }
@@ -76,10 +80,16 @@ impl Study<'_> {
         }
         self.progress.advance("trials", outcomes.len() as u64, outcomes.len() as u64);
 
-        let column = |value: fn(&Score) -> f64| outcomes.iter().map(|outcome| value(&outcome.score)).collect::<Vec<_>>();
-        let (accuracies, efficiencies) = (column(|score| score.accuracy), column(|score| score.efficiency));
-        let of_class = |(class, nominal): (usize, &Option<f64>)| nominal.map(|_| mean(outcomes.iter().filter_map(|o| o.score.class_accuracy[class])));
-        let compensations: Vec<_> = outcomes.iter().filter_map(|outcome| outcome.compensation.as_ref()).collect();
+        let column = |value: fn(&Score) -> f64| {
+            outcomes.iter().map(|outcome| value(&outcome.score)).collect::<Vec<_>>()
+        };
+        let (accuracies, efficiencies) =
+            (column(|score| score.accuracy), column(|score| score.efficiency));
+        let of_class = |(class, nominal): (usize, &Option<f64>)| {
+            nominal.map(|_| mean(outcomes.iter().filter_map(|o| o.score.class_accuracy[class])))
+        };
+        let compensations: Vec<_> =
+            outcomes.iter().filter_map(|outcome| outcome.compensation.as_ref()).collect();
         let images = self.full.stimuli().len();
         let summary = MonteCarlo {
             trials: outcomes.len(),
@@ -89,7 +99,9 @@ impl Study<'_> {
             mean_accuracy_interval: mean_interval(&accuracies),
             accuracy_deviation: deviation(&accuracies),
             accuracy_quantiles: Quantiles::of(&accuracies),
-            image_interval: self.design.network.classifies().then(|| share_interval((nominal.accuracy * images as f64).round() as usize, images)),
+            image_interval: self.design.network.classifies().then(|| {
+                share_interval((nominal.accuracy * images as f64).round() as usize, images)
+            }),
             mean_efficiency: mean(efficiencies.iter().copied()),
             efficiency_quantiles: Quantiles::of(&efficiencies),
             mean_contrast: mean(column(|score| score.contrast)),
@@ -97,7 +109,9 @@ impl Study<'_> {
             limits,
             good_share: good as f64 / outcomes.len() as f64,
             yield_interval: share_interval(good, outcomes.len()),
-            worst_trial: (0..outcomes.len()).min_by(|&a, &b| accuracies[a].total_cmp(&accuracies[b])).unwrap_or(0),
+            worst_trial: (0..outcomes.len())
+                .min_by(|&a, &b| accuracies[a].total_cmp(&accuracies[b]))
+                .unwrap_or(0),
             travel: (!compensations.is_empty()).then(|| Travel::of(&compensations)),
             nominal,
         };

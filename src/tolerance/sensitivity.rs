@@ -58,9 +58,14 @@ impl Study<'_> {
             return Ok(None);
         }
         let errors = self.effects("sensitivity", sources.clone())?;
-        let split = sources.iter().filter(|source| depth == Depth::Layers && source.kind.target() != Target::Bench);
+        let split = sources
+            .iter()
+            .filter(|source| depth == Depth::Layers && source.kind.target() != Target::Bench);
         let by_layer = split.flat_map(|source| {
-            source.targets(&self.design.network).into_iter().map(|index| ErrorSource { only: Some(vec![index]), ..source.clone() })
+            source
+                .targets(&self.design.network)
+                .into_iter()
+                .map(|index| ErrorSource { only: Some(vec![index]), ..source.clone() })
         });
         let losses = errors.iter().map(|effect| effect.accuracy_loss.max(0.0));
         Ok(Some(Sensitivity {

@@ -92,7 +92,11 @@ impl Limits {
 
     /// By how much `score` beats each limit that is set.
     pub fn margins(&self, score: &Score) -> impl Iterator<Item = f64> + use<> {
-        let pairs = [(self.accuracy, score.accuracy), (self.efficiency, score.efficiency), (self.contrast, score.contrast)];
+        let pairs = [
+            (self.accuracy, score.accuracy),
+            (self.efficiency, score.efficiency),
+            (self.contrast, score.contrast),
+        ];
         pairs.into_iter().filter_map(|(limit, value)| Some(value - limit?))
     }
 

@@ -39,7 +39,8 @@ pub struct Study<'a> {
 fn image_checksum(images: Option<&Images>) -> String {
     images.map_or(String::new(), |images| {
         let pixels = images.pixels.as_standard_layout();
-        checksum(bytemuck::cast_slice(pixels.as_slice().unwrap_or_default())) + &checksum(bytemuck::cast_slice(&images.labels))
+        checksum(bytemuck::cast_slice(pixels.as_slice().unwrap_or_default()))
+            + &checksum(bytemuck::cast_slice(&images.labels))
     })
 }
 
@@ -54,7 +55,10 @@ impl<'a> Study<'a> {
         calibration: Option<&'a Images>,
     ) -> Result<Self> {
         let network = &design.network;
-        settings.errors.check(network).map_err(|(kind, why)| Error::Invalid(format!("{}: {why}", kind.name())))?;
+        settings
+            .errors
+            .check(network)
+            .map_err(|(kind, why)| Error::Invalid(format!("{}: {why}", kind.name())))?;
         if settings.compensators.any() && calibration.is_none() {
             return Err(Error::Invalid("compensators need calibration images".into()));
         }
@@ -65,7 +69,8 @@ impl<'a> Study<'a> {
         Ok(Self {
             full: Exam::new(engine, design, test, images),
             scan: Exam::new(engine, design, test, settings.scan_images.min(images)),
-            calibration: calibration.map(|images| Exam::classify(network, images, settings.compensators.images)),
+            calibration: calibration
+                .map(|images| Exam::classify(network, images, settings.compensators.images)),
             identity: checksum(identity + &image_checksum(test) + &image_checksum(calibration)),
             ledger: Ledger::default(),
             progress: &Silent,
@@ -88,21 +93,33 @@ impl<'a> Study<'a> {
     /// One build after its compensators, with the detectors' readings and the outcome.
     pub fn build(&self, exam: &Exam, draw: Draw) -> (Scene<'a>, Array2<f32>, Outcome) {
         let mut scene = Scene::with(self.design, draw);
-        let compensation = self.calibration.as_ref().map(|images| self.settings.compensators.adjust(self.engine, &mut scene, images));
+        let compensation = self
+            .calibration
+            .as_ref()
+            .map(|images| self.settings.compensators.adjust(self.engine, &mut scene, images));
         let mut shares = self.engine.detect(&scene, exam.stimuli());
         let mut score = exam.score_readings(self.engine, &scene, &shares);
         if let Some(compensation) = &compensation {
             // Gain is electronic: it changes the answers, not the light.
             shares *= &ndarray::aview1(&compensation.gains);
-            score = Score { efficiency: score.efficiency, ..exam.score_readings(self.engine, &scene, &shares) };
+            score = Score {
+                efficiency: score.efficiency,
+                ..exam.score_readings(self.engine, &scene, &shares)
+            };
         }
         (scene, shares, Outcome { score, compensation })
     }
 
     pub(super) fn trial(&self, exam: &Exam, errors: &ErrorModel, trial: u64) -> Result<Outcome> {
         let seed = self.settings.seed;
-        let key = checksum(format!("{} {} {errors:?} {seed} {trial}", self.identity, exam.stimuli().len()));
-        self.ledger.outcome(key[..24].to_owned(), || self.build(exam, errors.draw(&self.design.network, seed, trial)).2)
+        let key = checksum(format!(
+            "{} {} {errors:?} {seed} {trial}",
+            self.identity,
+            exam.stimuli().len()
+        ));
+        self.ledger.outcome(key[..24].to_owned(), || {
+            self.build(exam, errors.draw(&self.design.network, seed, trial)).2
+        })
     }
 
     /// The score with no errors.
@@ -110,22 +127,40 @@ impl<'a> Study<'a> {
         Ok(self.trial(exam, &ErrorModel::default(), 0)?.score)
     }
 
-    pub(super) fn scores(&self, exam: &Exam, errors: &ErrorModel, trials: Range<u64>) -> Result<Vec<Score>> {
+    pub(super) fn scores(
+        &self,
+        exam: &Exam,
+        errors: &ErrorModel,
+        trials: Range<u64>,
+    ) -> Result<Vec<Score>> {
         trials.map(|trial| Ok(self.trial(exam, errors, trial)?.score)).collect()
     }
 
     /// The scores behind one point of a curve. Every point has the same draws, scaled.
     pub(super) fn scan_scores(&self, errors: &ErrorModel) -> Result<Vec<Score>> {
-        let errors = errors.with(errors.sources.iter().filter(|source| source.size != 0.0).cloned());
+        let errors =
+            errors.with(errors.sources.iter().filter(|source| source.size != 0.0).cloned());
         if errors.is_empty() {
             return Ok(vec![self.nominal(&self.scan)?]);
         }
-        let random = errors.sources.iter().any(|source| source.spread != Spread::Fixed || source.kind.is_random());
-        self.scores(&self.scan, &errors, 0..if random { self.settings.scan_trials as u64 } else { 1 })
+        let random = errors
+            .sources
+            .iter()
+            .any(|source| source.spread != Spread::Fixed || source.kind.is_random());
+        self.scores(
+            &self.scan,
+            &errors,
+            0..if random { self.settings.scan_trials as u64 } else { 1 },
+        )
     }
 
     /// `work` for each item, with progress under the name `task`.
-    pub(super) fn each<T, U>(&self, task: &str, items: Vec<T>, work: impl Fn(T) -> Result<U>) -> Result<Vec<U>> {
+    pub(super) fn each<T, U>(
+        &self,
+        task: &str,
+        items: Vec<T>,
+        work: impl Fn(T) -> Result<U>,
+    ) -> Result<Vec<U>> {
         let total = items.len() as u64;
         let one = |(done, item): (u64, T)| {
             self.progress.advance(task, done, total);

@@ -13,7 +13,12 @@ use serde::{Deserialize, Serialize};
 const FACTORS: [f64; 6] = [0.0, 0.5, 1.0, 2.0, 4.0, 8.0];
 
 /// As the array is shown, with row 0 at the top.
-pub const DIRECTIONS: [(&str, Axis, f64); 4] = [("up", Axis::Y, -1.0), ("down", Axis::Y, 1.0), ("left", Axis::X, -1.0), ("right", Axis::X, 1.0)];
+pub const DIRECTIONS: [(&str, Axis, f64); 4] = [
+    ("up", Axis::Y, -1.0),
+    ("down", Axis::Y, 1.0),
+    ("left", Axis::X, -1.0),
+    ("right", Axis::X, 1.0),
+];
 
 /// The builds at one size of an error.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,20 +84,28 @@ impl Study<'_> {
 
     pub fn sweep(&self, error: ErrorSource, sizes: Vec<f64>) -> Result<Sweep> {
         let task = format!("sweep of {}", error.label());
-        let points = self.each(&task, sizes, |size| self.point(size, [ErrorSource { size, ..error.clone() }]))?;
+        let points = self
+            .each(&task, sizes, |size| self.point(size, [ErrorSource { size, ..error.clone() }]))?;
         Ok(Sweep { error, points })
     }
 
     pub(super) fn sweeps(&self) -> Result<Vec<Sweep>> {
         let errors = &self.settings.errors;
         let around = |source: &ErrorSource| {
-            let most = errors.with([source.clone()]).largest_scale(&self.design.network, FACTORS[5]);
-            let sizes = FACTORS.iter().filter(|&&factor| factor <= most).map(|factor| factor * source.size);
+            let most =
+                errors.with([source.clone()]).largest_scale(&self.design.network, FACTORS[5]);
+            let sizes =
+                FACTORS.iter().filter(|&&factor| factor <= most).map(|factor| factor * source.size);
             self.sweep(source.clone(), sizes.collect())
         };
         match &self.settings.sweeps {
-            Sweeping::All => errors.sources.iter().filter(|source| source.size != 0.0).map(around).collect(),
-            Sweeping::Listed(list) => list.iter().map(|(kind, sizes)| self.sweep(errors.source_like(*kind, 0.0), from_zero(sizes))).collect(),
+            Sweeping::All => {
+                errors.sources.iter().filter(|source| source.size != 0.0).map(around).collect()
+            }
+            Sweeping::Listed(list) => list
+                .iter()
+                .map(|(kind, sizes)| self.sweep(errors.source_like(*kind, 0.0), from_zero(sizes)))
+                .collect(),
         }
     }
 
@@ -106,18 +119,28 @@ impl Study<'_> {
                     axis: Some(axis),
                     ..ErrorSource::new(ErrorKind::Lateral, sign * distance)
                 };
-                from_zero(&directions.distances).into_iter().map(|distance| self.point(distance, [moved(distance)])).collect()
+                from_zero(&directions.distances)
+                    .into_iter()
+                    .map(|distance| self.point(distance, [moved(distance)]))
+                    .collect()
             };
             let mut flat = self.design.clone();
             for (name, values) in &mut flat.parameters.0 {
                 match *name {
-                    Parameter::Phase(own) | Parameter::Scale(own) if own == layer => values.fill(0.0),
+                    Parameter::Phase(own) | Parameter::Scale(own) if own == layer => {
+                        values.fill(0.0)
+                    }
                     Parameter::Amplitude(own) if own == layer => values.fill(1.0),
                     _ => {}
                 }
             }
             // A layer's mean phase matters where a skip path interferes with it, so that is kept.
-            let sum: num_complex::Complex32 = self.design.phase(layer).iter().map(|&phase| num_complex::Complex32::cis(phase)).sum();
+            let sum: num_complex::Complex32 = self
+                .design
+                .phase(layer)
+                .iter()
+                .map(|&phase| num_complex::Complex32::cis(phase))
+                .sum();
             flat.parameters[Parameter::Phase(layer)].fill(sum.arg());
             Ok(DirectionSweep {
                 layer: layer + 1,
@@ -132,7 +155,12 @@ impl Study<'_> {
         let like = |axis: usize, size: f64| self.settings.errors.source_like(axes[axis].0, size);
         let sizes = axes.clone().map(|(_, sizes)| from_zero(&sizes));
         let mean_accuracy = self.each("map", sizes[0].clone(), |first| {
-            sizes[1].iter().map(|&second| Ok(self.point(second, [like(0, first), like(1, second)])?.mean_accuracy)).collect()
+            sizes[1]
+                .iter()
+                .map(|&second| {
+                    Ok(self.point(second, [like(0, first), like(1, second)])?.mean_accuracy)
+                })
+                .collect()
         })?;
         Ok(Some(ErrorMap { errors: [like(0, 0.0), like(1, 0.0)], sizes, mean_accuracy }))
     }

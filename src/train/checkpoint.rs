@@ -47,7 +47,10 @@ impl Checkpoint {
 
     pub fn from_archive(archive: &Archive, network: &Network) -> Result<Self> {
         Ok(Self {
-            design: Design { network: network.clone(), parameters: archive.parameters("", network)? },
+            design: Design {
+                network: network.clone(),
+                parameters: archive.parameters("", network)?,
+            },
             adam: Adam {
                 steps: archive.get::<Array0<u64>>("adam_steps")?.into_scalar(),
                 mean: archive.parameters("adam_mean_", network)?,

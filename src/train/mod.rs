@@ -7,7 +7,7 @@ pub use checkpoint::Checkpoint;
 
 use crate::data::Images;
 use crate::design::errors::ErrorModel;
-use crate::design::{Activation, Design, Network, Parameter, Parameters};
+use crate::design::{Activation, Network, Parameter, Parameters};
 use crate::engine::{Engine, Loss, PhaseLimit, Scene, Stimuli};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
@@ -79,7 +79,10 @@ impl TrainSettings {
     pub fn hold_out(&self, images: &mut Images) -> Result<Images> {
         let count = self.validation_images.unwrap_or((images.len() / 12).min(5000));
         let Some(kept) = images.len().checked_sub(count).filter(|&kept| kept > 0) else {
-            return Err(Error::Invalid(format!("train.validation_images: {count} leaves none of the {} images to train on; use fewer", images.len())));
+            return Err(Error::Invalid(format!(
+                "train.validation_images: {count} leaves none of the {} images to train on; use fewer",
+                images.len()
+            )));
         };
         let validation = images.select(kept..images.len());
         images.labels.truncate(kept);
@@ -118,7 +121,11 @@ pub struct Trainer<'a> {
 impl Trainer<'_> {
     /// Trains from `state` to the last epoch, calling `save` after each. The result does not
     /// depend on the number of threads, or on where the run was stopped and resumed.
-    pub fn run(&self, mut state: Checkpoint, mut save: impl FnMut(&Checkpoint) -> Result<()>) -> Result<Checkpoint> {
+    pub fn run(
+        &self,
+        mut state: Checkpoint,
+        mut save: impl FnMut(&Checkpoint) -> Result<()>,
+    ) -> Result<Checkpoint> {
         let network = state.design.network.clone();
         let schedule = Schedule::new(self.settings, &network, self.images.len());
         if !self.settings.for_process {
@@ -127,7 +134,9 @@ impl Trainer<'_> {
         while state.history.len() < self.settings.epochs {
             let started = std::time::Instant::now();
             let epoch = self.epoch(&mut state, &schedule)?;
-            let validation = epoch.validation_accuracy.map_or(String::new(), |share| format!(", validation {}", show_share(share)));
+            let validation = epoch
+                .validation_accuracy
+                .map_or(String::new(), |share| format!(", validation {}", show_share(share)));
             self.progress.note(&format!(
                 "epoch {} of {}: loss {:.3}, training {}{validation}, {:.0} s",
                 epoch.epoch,
@@ -152,26 +161,43 @@ impl Trainer<'_> {
         for batch in order.chunks(settings.batch) {
             let step = adam.steps;
             if design.network.samples_per_pixel != schedule.samples_per_pixel(step) {
-                (design.network.samples_per_pixel, stimuli) = (schedule.samples_per_pixel(step), None);
+                (design.network.samples_per_pixel, stimuli) =
+                    (schedule.samples_per_pixel(step), None);
             }
-            let stimuli = stimuli.get_or_insert_with(|| Stimuli::new(&design.network, self.images.pixels.view()));
+            let stimuli = stimuli
+                .get_or_insert_with(|| Stimuli::new(&design.network, self.images.pixels.view()));
             let scene = Scene {
                 quantisation: schedule.quantisation(step),
-                random_slope: Some(stream("slope", &[self.seed, step]).random_range(Activation::RANDOM_SLOPES)),
-                ..Scene::with(design, settings.errors.draw(&design.network, self.seed, FIRST_DRAW + step))
+                random_slope: Some(
+                    stream("slope", &[self.seed, step]).random_range(Activation::RANDOM_SLOPES),
+                ),
+                ..Scene::with(
+                    design,
+                    settings.errors.draw(&design.network, self.seed, FIRST_DRAW + step),
+                )
             };
-            let (score, gradient) = self.engine.gradient(&scene, stimuli, &self.images.labels, batch, &settings.loss);
+            let (score, gradient) =
+                self.engine.gradient(&scene, stimuli, &self.images.labels, batch, &settings.loss);
             if !score.loss.is_finite() {
-                return Err(Error::Failed("the loss is no longer a number; lower train.learning_rate".into()));
+                return Err(Error::Failed(
+                    "the loss is no longer a number; lower train.learning_rate".into(),
+                ));
             }
             adam.update(design, &gradient, schedule.rate(step), settings.phase_limit);
             loss += score.loss * batch.len() as f64;
             correct += score.correct;
-            self.progress.advance("training", schedule.work(step + 1), schedule.work(schedule.steps));
+            self.progress.advance(
+                "training",
+                schedule.work(step + 1),
+                schedule.work(schedule.steps),
+            );
         }
-        let scene = Scene { quantisation: schedule.quantisation(adam.steps), ..Scene::nominal(design) };
+        let scene =
+            Scene { quantisation: schedule.quantisation(adam.steps), ..Scene::nominal(design) };
         let validation = Some(self.validation).filter(|images| !images.is_empty());
-        let validation = validation.map(|images| Exam::classify(&design.network, images, usize::MAX).score(self.engine, &scene));
+        let validation = validation.map(|images| {
+            Exam::classify(&design.network, images, usize::MAX).score(self.engine, &scene)
+        });
         Ok(Epoch {
             epoch: history.len() + 1,
             loss: loss / order.len() as f64,

@@ -26,7 +26,9 @@ impl Schedule {
         Self {
             steps,
             peak: settings.learning_rate,
-            samples: settings.samples_per_pixel.map_or([1, network.samples_per_pixel], |fixed| [fixed; 2]),
+            samples: settings
+                .samples_per_pixel
+                .map_or([1, network.samples_per_pixel], |fixed| [fixed; 2]),
             first_fine: ((1.0 - FINE) * steps as f64) as u64,
             eases: network.plate.level_count().is_some_and(|levels| levels <= 16),
         }

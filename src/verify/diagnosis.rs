@@ -32,28 +32,63 @@ pub struct Diagnosis {
 
 impl Diagnosis {
     /// `real` is the accuracy of `imported` as it stands.
-    pub fn new(engine: &Engine, imported: &Design, simulator: Simulator, images: &Images, real: f64) -> Self {
+    pub fn new(
+        engine: &Engine,
+        imported: &Design,
+        simulator: Simulator,
+        images: &Images,
+        real: f64,
+    ) -> Self {
         let score = |design: &Design, simulator: Simulator| {
-            Exam::classify(&design.network, images, usize::MAX).score(engine, &Scene { simulator, ..Scene::nominal(design) })
+            Exam::classify(&design.network, images, usize::MAX)
+                .score(engine, &Scene { simulator, ..Scene::nominal(design) })
         };
         let (ideal, network) = (idealised(imported), &imported.network);
         let source = score(&ideal, simulator);
         let mut shortcuts = Vec::new();
         let mut drop = |applies: bool, name: &str, design: &Design, simulator: Simulator| {
             if applies && source.accuracy - real > MUCH_WORSE {
-                shortcuts.push(Shortcut { name: name.to_owned(), accuracy_without: score(design, simulator).accuracy });
+                shortcuts.push(Shortcut {
+                    name: name.to_owned(),
+                    accuracy_without: score(design, simulator).accuracy,
+                });
             }
         };
         let open = Simulator { boundary: Boundary::Open, ..simulator };
-        drop(simulator.boundary == Boundary::Periodic, "the unpadded FFT, which wraps light around the aperture", &ideal, open);
-        drop(simulator.boundary == Boundary::Padded, "the padding, which is too small to keep light from wrapping around", &ideal, open);
-        drop(simulator.kernel == Kernel::Fresnel, "the paraxial kernel", &ideal, Simulator { kernel: Kernel::Exact, ..simulator });
+        drop(
+            simulator.boundary == Boundary::Periodic,
+            "the unpadded FFT, which wraps light around the aperture",
+            &ideal,
+            open,
+        );
+        drop(
+            simulator.boundary == Boundary::Padded,
+            "the padding, which is too small to keep light from wrapping around",
+            &ideal,
+            open,
+        );
+        drop(
+            simulator.kernel == Kernel::Fresnel,
+            "the paraxial kernel",
+            &ideal,
+            Simulator { kernel: Kernel::Exact, ..simulator },
+        );
         let flat = ideal.varied(|ideal| ideal.samples_per_pixel = network.samples_per_pixel);
-        drop(flat != ideal, "taking each pixel as one point instead of a flat square", &flat, simulator);
+        drop(
+            flat != ideal,
+            "taking each pixel as one point instead of a flat square",
+            &flat,
+            simulator,
+        );
         let built = ideal.varied(|ideal| ideal.plate = network.plate);
         drop(built != ideal, "leaving out the material and the process", &built, simulator);
         shortcuts.sort_by(|a, b| a.accuracy_without.total_cmp(&b.accuracy_without));
-        Self { source_accuracy: source.accuracy, source_efficiency: source.efficiency, imported_accuracy: real, shortcuts }
+        Self {
+            source_accuracy: source.accuracy,
+            source_efficiency: source.efficiency,
+            imported_accuracy: real,
+            shortcuts,
+        }
     }
 
     /// What the user must read first, if the masks would not work as their author found.

@@ -85,7 +85,14 @@ pub fn makeable_parts(design: &Design) -> Option<Design> {
 }
 
 impl Ladder {
-    fn push(&mut self, name: &str, design: &Design, images: usize, score: &Score, before: Option<&Score>) {
+    fn push(
+        &mut self,
+        name: &str,
+        design: &Design,
+        images: usize,
+        score: &Score,
+        before: Option<&Score>,
+    ) {
         let before = before.unwrap_or(score);
         let change = score.accuracy - before.accuracy;
         if self.rungs.first().is_none_or(|first| first.images == images) {
@@ -95,26 +102,46 @@ impl Ladder {
             self.expected_efficiency *= score.efficiency / before.efficiency.max(f64::MIN_POSITIVE);
         }
         let (name, samples_per_pixel) = (name.to_owned(), design.network.samples_per_pixel);
-        self.rungs.push(Rung { name, accuracy: score.accuracy, efficiency: score.efficiency, change, images, samples_per_pixel });
+        self.rungs.push(Rung {
+            name,
+            accuracy: score.accuracy,
+            efficiency: score.efficiency,
+            change,
+            images,
+            samples_per_pixel,
+        });
         let losing = self.rungs.iter().filter(|rung| rung.change < 0.0);
-        self.costliest = losing.min_by(|a, b| a.change.total_cmp(&b.change)).map(|rung| rung.name.clone());
+        self.costliest =
+            losing.min_by(|a, b| a.change.total_cmp(&b.change)).map(|rung| rung.name.clone());
     }
 }
 
 impl Climb<'_> {
     /// A beam is held against the ideal design's at the same sampling.
     fn score(&self, ideal: &Design, scene: &Scene, images: usize) -> Score {
-        let reference = ideal.varied(|network| network.samples_per_pixel = scene.design.network.samples_per_pixel);
+        let reference = ideal
+            .varied(|network| network.samples_per_pixel = scene.design.network.samples_per_pixel);
         Exam::new(self.engine, &reference, self.images, images).score(self.engine, scene)
     }
 
     /// `read_back` holds each layer's phase as the exported files have it, if there are files. `source` is the
     /// simulator of imported masks that have not been trained since.
-    pub fn ladder(&self, design: &Design, read_back: &[Array2<f64>], source: Option<Simulator>) -> Ladder {
+    pub fn ladder(
+        &self,
+        design: &Design,
+        read_back: &[Array2<f64>],
+        source: Option<Simulator>,
+    ) -> Ladder {
         let (network, ideal) = (&design.network, idealised(design));
         let available = self.images.map_or(1, Images::len);
         let images = self.settings.images.unwrap_or(network.usual_images()).min(available);
-        let mut ladder = Ladder { rungs: Vec::new(), costliest: None, settled: false, expected_accuracy: 0.0, expected_efficiency: 0.0 };
+        let mut ladder = Ladder {
+            rungs: Vec::new(),
+            costliest: None,
+            settled: false,
+            expected_accuracy: 0.0,
+            expected_efficiency: 0.0,
+        };
         let measure = |scene: &Scene, images: usize| self.score(&ideal, scene, images);
         let thin = |design: &Design| measure(&Scene::nominal(design), images);
         let mut last: Option<Score> = None;
@@ -125,20 +152,27 @@ impl Climb<'_> {
             score
         };
         if let Some(simulator) = source {
-            climb("source", &ideal, measure(&Scene { simulator, ..Scene::nominal(&ideal) }, images));
+            climb(
+                "source",
+                &ideal,
+                measure(&Scene { simulator, ..Scene::nominal(&ideal) }, images),
+            );
         }
         let mut score = climb("ideal", &ideal, thin(&ideal));
 
         let (mut current, mut settled) = (ideal.clone(), false);
         while !settled {
             let samples = (current.network.samples_per_pixel + 1).max(network.samples_per_pixel);
-            if samples > FINEST.0.max(network.samples_per_pixel) || samples > 2 && network.aperture().refined(samples).cells() > FINEST.1 {
+            if samples > FINEST.0.max(network.samples_per_pixel)
+                || samples > 2 && network.aperture().refined(samples).cells() > FINEST.1
+            {
                 break;
             }
             current.network.samples_per_pixel = samples;
             let finer = thin(&current);
             settled = samples > 2
-                && (finer.accuracy - score.accuracy).abs() <= if network.classifies() { (2.5 / images as f64).max(0.002) } else { 0.002 }
+                && (finer.accuracy - score.accuracy).abs()
+                    <= if network.classifies() { (2.5 / images as f64).max(0.002) } else { 0.002 }
                 && (finer.efficiency - score.efficiency).abs() <= 0.05 * finer.efficiency;
             score = finer;
         }
@@ -147,23 +181,33 @@ impl Climb<'_> {
         for (layer, phase) in read_back.iter().enumerate() {
             files.parameters[Parameter::Phase(layer)] = phase.mapv(|phase| phase as f32);
         }
-        let material = current.varied(|built| built.plate = crate::process::Plate { steps: Steps::Continuous, ..network.plate });
+        let material = current.varied(|built| {
+            built.plate = crate::process::Plate { steps: Steps::Continuous, ..network.plate }
+        });
         let quantised = current.varied(|built| built.plate = network.plate);
         let files = Some(("files", files)).filter(|_| !read_back.is_empty());
-        for (name, next) in [("material", material), ("quantisation", quantised)].into_iter().chain(files) {
+        for (name, next) in
+            [("material", material), ("quantisation", quantised)].into_iter().chain(files)
+        {
             score = climb(name, &next, if next == current { score } else { thin(&next) });
             current = next;
         }
         ladder.settled = settled;
 
         let deep = network.plate.wave_height().is_some_and(|wave| match self.settings.thick {
-            Thick::WhenDeeperThanWide => wave * network.plate.top_phase() / std::f64::consts::TAU > network.pitch,
+            Thick::WhenDeeperThanWide => {
+                wave * network.plate.top_phase() / std::f64::consts::TAU > network.pitch
+            }
             choice => choice == Thick::Always,
         });
         // The slices cost as much as a hundred hops, so they get fewer images and samples.
         let few = self.settings.thick_images.min(images);
-        let coarse = |design: &Design| design.varied(|built| built.samples_per_pixel = network.samples_per_pixel.max(2));
-        let sliced = |design: &Design| measure(&Scene { thick: true, ..Scene::nominal(&coarse(design)) }, few);
+        let coarse = |design: &Design| {
+            design.varied(|built| built.samples_per_pixel = network.samples_per_pixel.max(2))
+        };
+        let sliced = |design: &Design| {
+            measure(&Scene { thick: true, ..Scene::nominal(&coarse(design)) }, few)
+        };
         if deep {
             let before = measure(&Scene::nominal(&coarse(&current)), few);
             score = sliced(&current);
@@ -171,7 +215,9 @@ impl Climb<'_> {
         }
         if let Some(made) = makeable_parts(&current) {
             match deep {
-                true => ladder.push("makeable parts", &coarse(&made), few, &sliced(&made), Some(&score)),
+                true => {
+                    ladder.push("makeable parts", &coarse(&made), few, &sliced(&made), Some(&score))
+                }
                 false => ladder.push("makeable parts", &made, images, &thin(&made), Some(&score)),
             }
         }
