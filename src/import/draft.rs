@@ -1,6 +1,6 @@
 //! A first profile for the masks in a file.
 
-use super::families::{Family, Role, choices};
+use super::families::{Family, Role, choices, stack};
 use super::plausible::{Look, look};
 use crate::arrays::Entry;
 use crate::optics::Shape;
@@ -9,8 +9,7 @@ use std::path::Path;
 /// Drafts for the first of `families`, which is the likeliest.
 pub(super) fn profile(path: &Path, entries: &[Entry], families: &[Family]) -> Option<String> {
     let masks = families.first().filter(|f| matches!(f.role, Role::Mask | Role::Aperture))?;
-    let stacks: Vec<(usize, Shape)> =
-        masks.members.iter().map(|m| stack(m.1.squeezed(2).shape())).collect();
+    let stacks: Vec<(usize, Shape)> = masks.members.iter().map(|m| stack(m.1)).collect();
     let layers: usize = stacks.iter().map(|stack| stack.0).sum();
     let [rows, columns] = stacks.iter().map(|stack| stack.1).max()?;
     let pixels = if rows == columns { rows.to_string() } else { format!("[{rows}, {columns}]") };
@@ -47,24 +46,9 @@ pub(super) fn profile(path: &Path, entries: &[Entry], families: &[Family]) -> Op
     Some(lines.join("\n") + "\n")
 }
 
-/// The number of masks in an array, and their shape.
-fn stack(shape: &[usize]) -> (usize, Shape) {
-    match *shape {
-        [rows, columns, layers] if layers < rows => (layers, [rows, columns]),
-        [layers, rows, columns, ..] => (layers, [rows, columns]),
-        _ => (1, [shape[0], shape[1]]),
-    }
-}
-
 fn keys(entries: &[Entry], families: &[Family]) -> String {
-    // A dense read-out layer is far smaller than the masks, so it raises no doubt.
-    let size = |family: &Family| {
-        let [rows, columns] = stack(family.members[0].1.squeezed(2).shape()).1;
-        rows.min(columns)
-    };
     let first = &families[0];
-    let rivals: Vec<&Family> =
-        families.iter().filter(|f| f.role == first.role && 4 * size(f) >= size(first)).collect();
+    let rivals: Vec<&Family> = families.iter().filter(|family| family.role == first.role).collect();
     match rivals.len() {
         1 => format!("keys = {}", first.keys(entries)),
         _ => format!("keys = \"?\"  # one of: {}", choices(rivals, entries)),

@@ -2,6 +2,7 @@
 
 use super::select::glob;
 use crate::arrays::{Array, Entry, Range, some_of};
+use crate::optics::Shape;
 use serde::Serialize;
 use std::collections::HashMap;
 
@@ -55,8 +56,24 @@ pub(super) fn families(entries: &[Entry]) -> Vec<Family<'_>> {
         }
     }
     let mut families: Vec<Family> = groups.into_iter().map(Family::new).collect();
+    // A dense read-out layer is far smaller than the masks.
+    let side = |family: &Family| stack(family.members[0].1).1.into_iter().min().unwrap_or(0);
+    let widest = families.iter().filter(|f| f.role == Role::Mask).map(side).max().unwrap_or(0);
+    for family in families.iter_mut().filter(|f| f.role == Role::Mask && 4 * side(f) < widest) {
+        family.role = Role::Other;
+    }
     families.sort_by_key(|family| (family.role as u8, usize::MAX - family.members[0].1.count()));
     families
+}
+
+/// The number of masks in an array of at least two axes, and their shape.
+pub(super) fn stack(array: &Array) -> (usize, Shape) {
+    let shape = array.squeezed(2).shape().to_vec();
+    match shape[..] {
+        [rows, columns, layers] if layers < rows => (layers, [rows, columns]),
+        [layers, rows, columns, ..] => (layers, [rows, columns]),
+        _ => (1, [shape[0], shape[1]]),
+    }
 }
 
 impl<'a> Family<'a> {

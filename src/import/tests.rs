@@ -234,6 +234,22 @@ fn a_draft_profile_imports_the_masks_and_nothing_else() {
 }
 
 #[test]
+fn a_draft_is_a_valid_profile_once_the_optics_are_filled_in() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("it's \u{b5}.npy");
+    let height = |(l, r, c): (usize, usize, usize)| ((l + 3 * r + c) % 50) as f64 * 2e-5;
+    write_npy(&path, &Array3::from_shape_fn([3, 61, 75], height)).unwrap();
+    let mut draft = inspect(&path).unwrap().profile.unwrap();
+    for value in ["'0.75 mm'", "'0.4 mm'", "'15 mm'", "1.72"] {
+        draft = draft.replacen("= \"?\"", &format!("= {value}"), 1);
+    }
+    let profile = crate::profile::Profile::parse(&draft, &path, &[]).unwrap();
+    let imported = parameters(&profile.import.unwrap(), &profile.network).unwrap();
+    let expected = TAU * 0.72 * height((2, 1, 4)) / 0.75e-3;
+    assert!((f64::from(imported[Parameter::Phase(2)][[1, 4]]) - expected).abs() < 1e-5);
+}
+
+#[test]
 fn written_masks_read_back_exactly() {
     let network = network([3, 5]);
     let mut parameters = Parameters::neutral(&network);

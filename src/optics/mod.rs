@@ -2,8 +2,12 @@
 
 mod grid;
 mod impulse;
+mod material;
+mod materials;
 mod path;
 
 pub use grid::{Shape, Window};
 pub use impulse::{Boundary, Impulse, Kernel, Simulator, narrow};
+pub use material::{Material, Spectrum, interpolate};
+pub use materials::named_materials;
 pub use path::{Medium, Path};

@@ -1,0 +1,119 @@
+//! The command line.
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::path::PathBuf;
+
+/// Takes a diffractive optical neural network from phase masks to the workshop.
+#[derive(Parser)]
+#[command(name = "d2fab", version, after_help = "Start with: d2fab run quickstart")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run every stage that the profile asks for, skipping those that are up to date
+    Run(Stage),
+    /// Validate a profile, and show its optics, its buildability and the time to expect
+    Check(Stage),
+    /// Train the design
+    Train(Stage),
+    /// Make the design from existing masks
+    Import(Stage),
+    /// Measure accuracy, efficiency and confusion
+    Evaluate(Stage),
+    /// Study errors of manufacture and alignment
+    Tolerance {
+        #[command(flatten)]
+        stage: Stage,
+        /// Run one trial again and plot it: its number, or "worst"
+        #[arg(long, value_name = "TRIAL", value_parser = trial)]
+        replay: Option<Trial>,
+    },
+    /// Write heights and the files for the shop
+    Export(Stage),
+    /// Read the shop's files back and simulate what they hold
+    Verify(Stage),
+    /// Write the plots and report.html
+    Report(Stage),
+    /// Study several designs under the same errors, which the first profile gives
+    Compare(Compare),
+    /// List the arrays in a mask file, and draft a profile for it
+    Inspect { file: PathBuf },
+    /// List the built-in profiles, or write one out to edit
+    Init { name: Option<String> },
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
+}
+
+#[derive(Args)]
+pub struct Stage {
+    /// A TOML file, or the name of a built-in profile
+    pub profile: PathBuf,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    /// TOML files, or names of built-in profiles
+    #[arg(required = true)]
+    pub profiles: Vec<PathBuf>,
+    /// Make a variant of each profile for every value, as input.encoding=amplitude,phase
+    #[arg(long, value_name = "KEY=VALUES")]
+    pub vary: Option<String>,
+    /// Train each design this many times, and test whether their accuracies differ
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
+    pub seeds: u16,
+    /// Also let the designs vote, weighted by their validation accuracy
+    #[arg(long)]
+    pub vote: bool,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Args)]
+pub struct Options {
+    /// The output folder [default: outputs/<profile name>]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Override a key of the profile; an empty value removes it
+    #[arg(long = "set", value_name = "SECTION.KEY=VALUE")]
+    pub overrides: Vec<String>,
+    /// How many threads to use [default: every core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    pub threads: Option<u16>,
+    /// Where to compute
+    #[arg(long, value_enum, default_value = "cpu", ignore_case = true)]
+    pub device: Device,
+    /// Make the design anew; a trained one is kept beside it
+    #[arg(long, conflicts_with = "keep_design")]
+    pub retrain: bool,
+    /// Use the trained design although the profile has changed since
+    #[arg(long)]
+    pub keep_design: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Device {
+    Cpu,
+    Gpu,
+}
+
+/// A trial's number, or `None` for the worst.
+#[derive(Clone, Copy)]
+pub struct Trial(pub Option<usize>);
+
+fn trial(text: &str) -> Result<Trial, String> {
+    match text.parse() {
+        Ok(number) => Ok(Trial(Some(number))),
+        Err(_) if text.eq_ignore_ascii_case("worst") => Ok(Trial(None)),
+        Err(_) => Err("give a trial's number, or \"worst\"".into()),
+    }
+}

@@ -1,0 +1,7 @@
+//! The `d2fab` command.
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}
