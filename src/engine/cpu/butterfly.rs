@@ -2,6 +2,7 @@
 
 use super::vector::Vector;
 use fearless_simd::{f32x8, prelude::*};
+use num_complex::Complex32;
 use std::f32::consts::FRAC_1_SQRT_2;
 
 /// The forward transform of `R` points, in place and in natural order.
@@ -27,6 +28,31 @@ pub fn inverse<S: Simd, const R: usize>(x: &mut [Vector<S>; R]) {
     for point in x.iter_mut() {
         *point = point.swap();
     }
+}
+
+/// a + (−i)^quarters · b, or with +i on the way `BACK`.
+#[inline(always)]
+pub fn join<S: Simd, const BACK: bool>(a: Vector<S>, b: Vector<S>, quarters: usize) -> Vector<S> {
+    match quarters {
+        0 => a + b,
+        2 => a - b,
+        _ => a.minus_plus_i(b)[usize::from((quarters == 3) != BACK)],
+    }
+}
+
+/// x · exp(−2πi · count / 16), or with the conjugate on the way `BACK`.
+#[inline(always)]
+pub fn sixteenths<S: Simd, const BACK: bool>(x: Vector<S>, count: usize) -> Vector<S> {
+    const COS: [f32; 5] = [1.0, 0.923_879_5, FRAC_1_SQRT_2, 0.382_683_43, 0.0];
+    let (cos, sin) = match count {
+        0 => return x,
+        4 if BACK => return Vector { re: -x.im, im: x.re },
+        4 => return Vector { re: x.im, im: -x.re },
+        ..4 => (COS[count], COS[4 - count]),
+        ..8 => (-COS[8 - count], COS[count - 4]),
+        _ => (-COS[count - 8], -COS[12 - count]),
+    };
+    x * Vector::splat(x.re.simd, Complex32::new(cos, if BACK { sin } else { -sin }))
 }
 
 #[inline(always)]

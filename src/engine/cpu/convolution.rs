@@ -37,7 +37,7 @@ impl Scratch {
             buffer.resize(len.max(buffer.len()), Packet::ZERO)
         };
         grow(&mut self.turned, lines[0].len / LANES * stride);
-        grow(&mut self.line, lines[0].len.max(2 * lines[1].len));
+        grow(&mut self.line, (2 * lines[0].len).max(3 * lines[1].len));
         stride
     }
 }
@@ -79,7 +79,7 @@ impl Convolution {
             let sources = scratch.turned.chunks_exact(stride).zip(row_bins.chunks_exact(LANES));
             for ((source, row_bins), block) in sources.zip(blocks.by_ref()) {
                 for (parity, bins) in PARITIES.into_iter().zip(block.chunks_exact_mut(across.len)) {
-                    across.forward(simd, parity, &source[..kernel.shape[1]], bins);
+                    across.forward(simd, parity, &source[..kernel.shape[1]], bins, &mut scratch.line);
                 }
                 let mut row_factors = Packet::ZERO;
                 for (lane, &bin) in row_bins.iter().enumerate() {
@@ -150,9 +150,9 @@ fn turn_in<S: Simd>(
     scratch: &mut Scratch,
     stride: usize,
 ) {
-    let bins = &mut scratch.line[..down.len];
+    let (bins, spare) = scratch.line.split_at_mut(down.len);
     for (strip, points) in field.packets.chunks_exact(field.shape[0]).enumerate() {
-        down.forward(simd, parity, points, bins);
+        down.forward(simd, parity, points, bins, spare);
         for (tile, block) in bins.as_chunks().0.iter().zip(scratch.turned.chunks_exact_mut(stride))
         {
             transpose(simd, tile, &mut block.as_chunks_mut().0[strip]);
@@ -170,13 +170,13 @@ fn turn_out<S: Simd>(
     scratch: &mut Scratch,
     stride: usize,
 ) {
-    let bins = &mut scratch.line[..down.len];
+    let (bins, spare) = scratch.line.split_at_mut(down.len);
     for (strip, points) in field.packets.chunks_exact_mut(field.shape[0]).enumerate() {
         for (tile, block) in
             bins.as_chunks_mut().0.iter_mut().zip(scratch.turned.chunks_exact(stride))
         {
             transpose(simd, &block.as_chunks().0[strip], tile);
         }
-        down.inverse(simd, parity, bins, points);
+        down.inverse(simd, parity, bins, points, spare);
     }
 }

@@ -33,7 +33,7 @@ pub struct Line {
     pub len: usize,
     /// Radix eight first, and last the pass of stride one, which has no twiddles.
     passes: Vec<Pass>,
-    /// exp(−iπn / len) in the order that the first pass reads it; it selects the odd bins.
+    /// The first pass's twiddles for the odd bins.
     odd_twiddles: Vec<Complex32>,
 }
 
@@ -47,6 +47,13 @@ macro_rules! with_radix {
             $($value => { const $r: usize = $value; $body })*
             _ => unreachable!("`radices` gives no other"),
         }
+    };
+}
+
+/// A loop written out, so that its index is a constant and its arrays stay in registers.
+macro_rules! unroll {
+    ($index:ident in [$($value:literal)*] $body:block) => {
+        $({ let $index: usize = $value; $body })*
     };
 }
 
@@ -84,7 +91,7 @@ impl Line {
             Pass { radix, stride: span, twiddles }
         };
         let passes = radices.into_iter().map(pass).collect();
-        let odd_twiddles = (0..len).map(|at| turn(at / 8 + at % 8 * (len / 8), 2 * len)).collect();
+        let odd_twiddles = (0..len).map(|at| turn(at / 8 * (2 * (at % 8) + 1), 2 * len)).collect();
         Self { len, passes, odd_twiddles }
     }
 
@@ -107,8 +114,9 @@ impl Line {
         parity: Parity,
         points: &[Packet],
         bins: &mut [Packet],
+        spare: &mut [Packet],
     ) {
-        self.enter(simd, parity, points, bins);
+        self.enter(simd, parity, points, bins, spare);
         for pass in &self.passes[1..] {
             with_radix!(pass.radix, R => pass.run::<S, R, false>(simd, bins));
         }
@@ -121,11 +129,12 @@ impl Line {
         parity: Parity,
         bins: &mut [Packet],
         points: &mut [Packet],
+        spare: &mut [Packet],
     ) {
         for pass in self.passes[1..].iter().rev() {
             with_radix!(pass.radix, R => pass.run::<S, R, true>(simd, bins));
         }
-        self.leave(simd, parity, bins, points);
+        self.leave(simd, parity, bins, points, spare);
     }
 
     /// Convolves the first `inputs` of `points` in place, leaving `outputs`. `spectrum` holds both
@@ -141,9 +150,10 @@ impl Line {
         let [_, between @ .., innermost] = self.passes.as_slice() else {
             unreachable!("a plan has two passes or more");
         };
+        let (scratch, spare) = scratch.split_at_mut(2 * self.len);
         let halves = scratch.chunks_exact_mut(self.len).zip(spectrum.chunks_exact(self.len));
         for (parity, (bins, factors)) in PARITIES.into_iter().zip(halves) {
-            self.enter(simd, parity, &points[..inputs], bins);
+            self.enter(simd, parity, &points[..inputs], bins, spare);
             for pass in between {
                 with_radix!(pass.radix, R => pass.run::<S, R, false>(simd, bins));
             }
@@ -153,109 +163,127 @@ impl Line {
             }
         }
         for (parity, bins) in PARITIES.into_iter().zip(scratch.chunks_exact_mut(self.len)) {
-            self.leave(simd, parity, bins, &mut points[..outputs]);
+            self.leave(simd, parity, bins, &mut points[..outputs], spare);
         }
     }
 
-    /// The first pass. Lengths other than `len` are first padded or folded to it.
-    fn enter<S: Simd>(&self, simd: S, parity: Parity, points: &[Packet], bins: &mut [Packet]) {
-        assert!(bins.len() == self.len && points.len() <= 2 * self.len);
-        if points.len() != self.len {
+    /// The first pass. Lengths other than `len` are first padded or folded to it in `spare`.
+    fn enter<S: Simd>(&self, simd: S, parity: Parity, points: &[Packet], bins: &mut [Packet], spare: &mut [Packet]) {
+        let points = if points.len() == self.len {
+            points
+        } else {
             let (head, tail) = points.split_at(points.len().min(self.len));
-            bins[..head.len()].copy_from_slice(head);
-            bins[head.len()..].fill(Packet::ZERO);
-            accumulate(simd, tail, bins, parity == Parity::Odd);
-        }
-        let to = bins.as_mut_ptr();
-        let from = if points.len() == self.len { points.as_ptr() } else { to.cast_const() };
-        // SAFETY: both point to `len` packets, and they are the same or do not overlap.
-        unsafe {
-            match parity {
-                Parity::Even => self.first_pass::<S, false>(simd, from, to),
-                Parity::Odd => self.first_pass::<S, true>(simd, from, to),
-            }
+            spare[..head.len()].copy_from_slice(head);
+            spare[head.len()..self.len].fill(Packet::ZERO);
+            accumulate(simd, tail, spare, parity == Parity::Odd);
+            &spare[..self.len]
+        };
+        match parity {
+            Parity::Even => first_pass::<S, false>(simd, &self.passes[0].twiddles, points, bins),
+            Parity::Odd => first_pass::<S, true>(simd, &self.odd_twiddles, points, bins),
         }
     }
 
-    /// The last pass. Lengths other than `len` are then cut or unfolded from it.
-    fn leave<S: Simd>(&self, simd: S, parity: Parity, bins: &mut [Packet], points: &mut [Packet]) {
-        assert!(bins.len() == self.len && points.len() <= 2 * self.len);
+    /// The last pass. Lengths other than `len` are then cut or unfolded from `spare`.
+    fn leave<S: Simd>(&self, simd: S, parity: Parity, bins: &[Packet], points: &mut [Packet], spare: &mut [Packet]) {
         let direct = points.len() == self.len;
-        let from = bins.as_mut_ptr();
-        let to = if direct { points.as_mut_ptr() } else { from };
-        // SAFETY: both point to `len` packets, and they are the same or do not overlap.
-        unsafe {
-            match (parity, direct) {
-                (Parity::Even, _) => self.last_pass::<S, false, false>(simd, from, to),
-                (Parity::Odd, false) => self.last_pass::<S, true, false>(simd, from, to),
-                (Parity::Odd, true) => self.last_pass::<S, true, true>(simd, from, to),
-            }
+        let to = if direct { &mut *points } else { &mut spare[..self.len] };
+        match (parity, direct) {
+            (Parity::Even, _) => last_pass::<S, false, false>(simd, &self.passes[0].twiddles, bins, to),
+            (Parity::Odd, false) => last_pass::<S, true, false>(simd, &self.odd_twiddles, bins, to),
+            (Parity::Odd, true) => last_pass::<S, true, true>(simd, &self.odd_twiddles, bins, to),
         }
         for (half, part) in points.chunks_mut(self.len).enumerate().filter(|_| !direct) {
             match parity {
-                Parity::Even => part.copy_from_slice(&bins[..part.len()]),
-                Parity::Odd => accumulate(simd, bins, part, half == 1),
+                Parity::Even => part.copy_from_slice(&spare[..part.len()]),
+                Parity::Odd => accumulate(simd, spare, part, half == 1),
             }
         }
     }
+}
 
-    /// # Safety
-    /// `from` and `to` point to `len` packets each.
-    #[inline(never)]
-    unsafe fn first_pass<S: Simd, const ODD: bool>(
-        &self,
-        simd: S,
-        from: *const Packet,
-        to: *mut Packet,
-    ) {
-        let Pass { stride, ref twiddles, .. } = self.passes[0];
-        let factors = twiddles.as_chunks::<8>().0.iter().zip(self.odd_twiddles.as_chunks::<8>().0);
-        simd.vectorize(
-            #[inline(always)]
-            move || {
-                for (offset, (twiddles, odd)) in factors.enumerate() {
-                    // SAFETY: offset + 7 · stride is below `len`.
-                    let mut x = unsafe { gather::<S, 8>(simd, from.add(offset), stride) };
-                    if ODD {
-                        rotate::<S, 8, false>(&mut x, odd, 0);
-                    }
+/// Radix eight with the odd bins' half-step folded in: for each offset, half of the bins of a
+/// 16-point transform whose upper half is zero. They go four at a time, which fits the registers.
+#[inline(never)]
+fn first_pass<S: Simd, const ODD: bool>(simd: S, twiddles: &[Complex32], points: &[Packet], bins: &mut [Packet]) {
+    let stride = twiddles.len() / 8;
+    assert!(points.len() == 8 * stride && bins.len() == 8 * stride);
+    let (from, to) = (points.as_ptr(), bins.as_mut_ptr());
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            align_stack();
+            for (offset, twiddles) in twiddles.as_chunks::<8>().0.iter().enumerate() {
+                prefetch::<8>(from.wrapping_add(8 * (stride + offset)));
+                unroll!(half in [0 1] {
+                    let quarter = 2 * half + usize::from(ODD);
+                    // SAFETY: offset + 7 · stride is within both slices.
+                    let at = |k: usize| unsafe { &*from.add(offset + k * stride) };
+                    let mut x = [Packet::ZERO.load(simd); 4];
+                    unroll!(k in [0 1 2 3] {
+                        x[k] = butterfly::sixteenths::<S, false>(butterfly::join::<S, false>(at(k).load(simd), at(k + 4).load(simd), quarter), k * quarter);
+                    });
                     butterfly::forward(&mut x);
-                    rotate::<S, 8, false>(&mut x, twiddles, 1);
-                    // SAFETY: as above.
-                    unsafe { scatter::<S, 8, false>(x, to.add(offset), stride) };
-                }
-            },
-        );
-    }
+                    unroll!(k in [0 1 2 3] {
+                        let bin = 2 * k + half;
+                        let value = if ODD || bin > 0 { x[k] * Vector::splat(simd, twiddles[bin]) } else { x[k] };
+                        // SAFETY: as above.
+                        unsafe { &mut *to.add(offset + bin * stride) }.store(value);
+                    });
+                });
+            }
+        },
+    );
+}
 
-    /// # Safety
-    /// `from` and `to` point to `len` packets each.
-    #[inline(never)]
-    unsafe fn last_pass<S: Simd, const ODD: bool, const ADD: bool>(
-        &self,
-        simd: S,
-        from: *const Packet,
-        to: *mut Packet,
-    ) {
-        let Pass { stride, ref twiddles, .. } = self.passes[0];
-        let factors = twiddles.as_chunks::<8>().0.iter().zip(self.odd_twiddles.as_chunks::<8>().0);
-        simd.vectorize(
-            #[inline(always)]
-            move || {
-                for (offset, (twiddles, odd)) in factors.enumerate() {
-                    // SAFETY: offset + 7 · stride is below `len`.
-                    let mut x = unsafe { gather::<S, 8>(simd, from.add(offset), stride) };
-                    rotate::<S, 8, true>(&mut x, twiddles, 1);
-                    butterfly::inverse(&mut x);
-                    if ODD {
-                        rotate::<S, 8, true>(&mut x, odd, 0);
-                    }
-                    // SAFETY: as above.
-                    unsafe { scatter::<S, 8, ADD>(x, to.add(offset), stride) };
-                }
-            },
-        );
+/// The adjoint of [`first_pass`], which sets the points or adds to them.
+#[inline(never)]
+fn last_pass<S: Simd, const ODD: bool, const ADD: bool>(simd: S, twiddles: &[Complex32], bins: &[Packet], points: &mut [Packet]) {
+    let stride = twiddles.len() / 8;
+    assert!(points.len() == 8 * stride && bins.len() == 8 * stride);
+    let (from, to) = (bins.as_ptr(), points.as_mut_ptr());
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            align_stack();
+            for (offset, twiddles) in twiddles.as_chunks::<8>().0.iter().enumerate() {
+                prefetch::<8>(to.wrapping_add(8 * (stride + offset)));
+                let mut halves = [[Packet::ZERO.load(simd); 4]; 2];
+                unroll!(half in [0 1] {
+                    let x = &mut halves[half];
+                    unroll!(k in [0 1 2 3] {
+                        let bin = 2 * k + half;
+                        // SAFETY: offset + 7 · stride is within both slices.
+                        let value = unsafe { &*from.add(offset + bin * stride) }.load(simd);
+                        x[k] = if ODD || bin > 0 { value.mul_conj(Vector::splat(simd, twiddles[bin])) } else { value };
+                    });
+                    butterfly::inverse(x);
+                });
+                unroll!(k in [0 1 2 3] {
+                    let first = butterfly::sixteenths::<S, true>(halves[0][k], k * usize::from(ODD));
+                    let second = butterfly::sixteenths::<S, true>(halves[1][k], k * (2 + usize::from(ODD)));
+                    // SAFETY: as above, and the two places differ.
+                    let (low, high) = unsafe { (&mut *to.add(offset + k * stride), &mut *to.add(offset + (k + 4) * stride)) };
+                    low.store(if ADD { low.load(simd) + (first + second) } else { first + second });
+                    let before = if ADD { high.load(simd) } else { Packet::ZERO.load(simd) };
+                    high.store(if ODD || ADD { butterfly::join::<S, true>(before, first - second, usize::from(ODD)) } else { first - second });
+                });
+            }
+        },
+    );
+}
+
+/// Asks for `COUNT` packets that a later line will want. Any address is harmless.
+#[inline(always)]
+fn prefetch<const COUNT: usize>(start: *const Packet) {
+    #[cfg(target_arch = "x86_64")]
+    for packet in 0..COUNT {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: SSE is part of x86-64, and a prefetch never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(start.wrapping_add(packet).cast()) };
     }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = start;
 }
 
 impl Pass {
@@ -266,6 +294,7 @@ impl Pass {
         simd.vectorize(
             #[inline(always)]
             move || {
+                align_stack();
                 for block in bins.chunks_exact_mut(R * stride) {
                     let start = block.as_mut_ptr();
                     // SAFETY: every offset + (R − 1) · stride is within the block.
@@ -318,12 +347,14 @@ fn filter<S: Simd, const R: usize, const ADJOINT: bool>(
     bins: &mut [Packet],
     factors: &[Packet],
 ) {
+    let ahead = factors.len();
     simd.vectorize(
         #[inline(always)]
         move || {
             for (block, factors) in
                 bins.as_chunks_mut::<R>().0.iter_mut().zip(factors.as_chunks::<R>().0)
             {
+                prefetch::<R>(factors.as_ptr().wrapping_add(ahead));
                 let mut x = [block[0].load(simd); R];
                 for k in 1..R {
                     x[k] = block[k].load(simd);
@@ -397,4 +428,10 @@ unsafe fn scatter<S: Simd, const R: usize, const ADD: bool>(
         let packet = unsafe { &mut *start.add(k * stride) };
         packet.store(if ADD { point + packet.load(point.re.simd) } else { point });
     }
+}
+
+/// Makes the compiler align the frame, so that a spilled register never straddles two cache lines.
+#[inline(always)]
+fn align_stack() {
+    std::hint::black_box(&mut std::mem::MaybeUninit::<Packet>::uninit());
 }
