@@ -9,6 +9,8 @@ pub mod error;
 
 pub mod files;
 pub mod progress;
+pub mod random;
+pub mod stats;
 pub mod units;
 
 pub mod optics;
@@ -17,10 +19,28 @@ pub mod process;
 
 pub mod design;
 
+pub mod engine;
+
+pub mod arrays;
+
 pub mod data;
+
+pub mod import;
+
+pub mod score;
+
+pub mod train;
+
+pub mod tolerance;
 
 pub mod fab;
 
+pub mod verify;
+
+pub mod evaluate;
+
 pub mod profile;
+
+pub mod pipeline;
 
 pub use error::{Error, Result};

@@ -57,7 +57,9 @@ pub fn read_points(text: &str) -> Result<(Vec<[f64; 2]>, &str), String> {
             .collect();
         match values[..] {
             [] => {}
-            [Some(grey), Some(value)] => points.push([grey, value]),
+            [Some(grey), Some(value)] | [Some(grey), Some(value), None, ..] => {
+                points.push([grey, value])
+            }
             [None, ..] if points.is_empty() => {
                 heading = text.find(line).map_or("", |start| &text[start..start + line.len()]);
             }
@@ -88,7 +90,7 @@ mod tests {
     fn tables_are_read_as_spreadsheets_save_them() {
         for text in [
             "grey,depth (um)\n0,0\n255,3.5\n",
-            "Run 4\r\n\r\ngrey;depth (um)\r\n255;3,5;\r\n;;\r\n0;0;\r\n",
+            "Run 4\r\n\r\ngrey;depth (um)\r\n255;3,5;checked\r\n;;\r\n0;0;\r\n",
             "# grey depth (um)\n  0   0.0\n\"255\"\t\"3.5\"",
         ] {
             let (points, heading) = read_points(text).unwrap();

@@ -85,6 +85,26 @@ impl<'a> Section<'a> {
         })
     }
 
+    /// The table, or the list of tables, under `key`; `None` if it holds anything else.
+    pub fn tables(&self, key: &str) -> Option<Vec<Self>> {
+        let item = self.item(key)?;
+        let tables: Vec<&'a dyn TableLike> = match item {
+            Item::ArrayOfTables(tables) => tables.iter().map(|table| table as _).collect(),
+            Item::Value(Value::Array(values)) => values
+                .iter()
+                .map(|value| Some(value.as_inline_table()? as _))
+                .collect::<Option<_>>()?,
+            _ => vec![item.as_table_like()?],
+        };
+        let prefix = format!("{}{key}.", self.prefix);
+        Some(
+            tables
+                .into_iter()
+                .map(|table| Self { prefix: prefix.clone(), table: Some(table), ..self.clone() })
+                .collect(),
+        )
+    }
+
     /// The value under `key` as `parse` reads it.
     pub fn read<T>(
         &self,
@@ -167,10 +187,14 @@ impl<'a> Section<'a> {
         self.read(key, |value| choice(value, options))
     }
 
+    pub fn beside_profile(&self, written: &str) -> PathBuf {
+        self.document.path().parent().unwrap_or(Path::new("")).join(written)
+    }
+
     /// Where a path written under `key` points: beside the profile, or for a path from `--set`
     /// that is not there, from the working folder.
     pub fn locate(&self, key: &str, written: &str) -> PathBuf {
-        let beside = self.document.path().parent().unwrap_or(Path::new("")).join(written);
+        let beside = self.beside_profile(written);
         let typed_here = self.document.is_overridden(&format!("{}{key}", self.prefix));
         if typed_here && !beside.exists() { written.into() } else { beside }
     }
