@@ -4,6 +4,7 @@ use crate::data::Images;
 use crate::engine::{Engine, Scene, Stimuli};
 use crate::score::{Answers, Exam, Score};
 use crate::stats::share_interval;
+use crate::units::show_share;
 use crate::verify::Diagnosis;
 use ndarray::{Array2, Array3, Axis};
 use serde::{Deserialize, Serialize};
@@ -50,6 +51,16 @@ impl Evaluation {
             confusion: answers.map(|answers| answers.confusion()).unwrap_or_default(),
             diagnosis: None,
         }
+    }
+
+    /// What the user must read first, if imported masks would not work as their author found.
+    pub fn warning(&self) -> Option<String> {
+        let diagnosis = self.diagnosis.as_ref()?;
+        let outcome = match self.score.accuracy == diagnosis.imported_accuracy {
+            true => "Add [train] to repair them.".to_owned(),
+            false => format!("After repair they score {}.", show_share(self.score.accuracy)),
+        };
+        Some(format!("{} {outcome}", diagnosis.warning()?))
     }
 }
 

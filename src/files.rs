@@ -46,12 +46,19 @@ pub fn write_npy(path: &Path, array: &impl ndarray_npy::WriteNpyExt) -> Result<(
     write_atomically(path, |out| Ok(array.write_npy(out)?))
 }
 
+/// Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text.
+fn inert(cell: String) -> String {
+    let formula =
+        cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.parse::<f64>().is_err();
+    if formula { format!("'{cell}") } else { cell }
+}
+
 /// Writes rows of cells as CSV, quoting where the text needs it.
 pub fn write_csv(path: &Path, rows: impl IntoIterator<Item = Vec<String>>) -> Result<()> {
     write_atomically(path, |out| {
         let mut csv = csv::Writer::from_writer(out);
         for row in rows {
-            csv.write_record(row)?;
+            csv.write_record(row.into_iter().map(inert))?;
         }
         Ok(csv.flush()?)
     })

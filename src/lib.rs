@@ -11,6 +11,7 @@ pub mod files;
 pub mod progress;
 pub mod random;
 pub mod stats;
+pub mod table;
 pub mod units;
 
 pub mod optics;
@@ -38,6 +39,8 @@ pub mod fab;
 pub mod verify;
 
 pub mod evaluate;
+
+pub mod report;
 
 pub mod profile;
 

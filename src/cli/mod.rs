@@ -1,27 +1,107 @@
-#![allow(dead_code)]
+//! The command line. Printing and progress live only here.
+
 mod arguments;
+mod check;
+mod compare;
+mod init;
+mod stages;
 mod terminal;
-use arguments::*;
-use clap::Parser;
-pub fn main() -> std::process::ExitCode {
-    let cli = Cli::parse();
-    let t = terminal::Terminal::default();
-    let (s, tol) = match cli.command {
-        Command::Evaluate(s) => (s, false),
-        Command::Tolerance { stage, .. } => (stage, true),
-        _ => panic!(),
+
+use arguments::{Cli, Command, Device, Options};
+use clap::{CommandFactory, Parser};
+use d2fab::pipeline::Existing;
+use d2fab::{Error, Result};
+use stages::Step;
+use std::io::Write;
+use std::process::ExitCode;
+use terminal::say;
+
+/// A command's result, for people and for programs.
+#[derive(Default)]
+struct Output {
+    text: String,
+    json: serde_json::Value,
+    /// Why the command fails after printing its result.
+    failure: Option<Error>,
+}
+
+impl Output {
+    fn new(parts: impl IntoIterator<Item = impl ToString>, json: serde_json::Value) -> Self {
+        let parts = parts.into_iter().map(|part| part.to_string().trim_end().to_owned());
+        Self { text: parts.collect::<Vec<_>>().join("\n\n"), json, failure: None }
+    }
+}
+
+impl Options {
+    /// Sets up the threads, and refuses a device that is not there.
+    fn prepare(&self) -> Result<()> {
+        if self.device == Device::Gpu {
+            return Err(Error::Failed(
+                "--device gpu: this build has no GPU back end; use --device cpu".into(),
+            ));
+        }
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
+        pool.build_global().map_err(|why| Error::Failed(format!("--threads: {why}; use fewer")))
+    }
+
+    fn existing(&self, otherwise: Existing) -> Existing {
+        match (self.retrain, self.keep_design) {
+            (true, _) => Existing::Replace,
+            (_, true) => Existing::Keep,
+            _ => otherwise,
+        }
+    }
+}
+
+fn generated(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> Result<Output> {
+    let mut bytes = Vec::new();
+    write(&mut bytes).map_err(|why| Error::Failed(why.to_string()))?;
+    let text = String::from_utf8_lossy(&bytes);
+    Ok(Output::new([&text], text.as_ref().into()))
+}
+
+fn run(command: Command) -> Result<Output> {
+    match command {
+        Command::Run(stage) => stages::run(Step::Run, &stage),
+        Command::Check(stage) => check::run(&stage),
+        Command::Train(stage) => stages::run(Step::Train, &stage),
+        Command::Import(stage) => stages::run(Step::Import, &stage),
+        Command::Evaluate(stage) => stages::run(Step::Evaluate, &stage),
+        Command::Tolerance { stage, replay } => {
+            stages::run(replay.map_or(Step::Tolerance, |trial| Step::Replay(trial.0)), &stage)
+        }
+        Command::Export(stage) => stages::run(Step::Export, &stage),
+        Command::Verify(stage) => stages::run(Step::Verify, &stage),
+        Command::Report(stage) => stages::run(Step::Report, &stage),
+        Command::Compare(arguments) => compare::run(&arguments),
+        Command::Inspect { file } => {
+            let inspection = d2fab::import::inspect(&file)?;
+            Ok(Output::new([&inspection], serde_json::json!(inspection)))
+        }
+        Command::Init { name } => name.map_or_else(|| Ok(init::list()), |name| init::write(&name)),
+        Command::Completions { shell } => generated(|out| {
+            clap_complete::generate(shell, &mut Cli::command(), "d2fab", out);
+            Ok(())
+        }),
+        Command::Man => generated(|out| clap_mangen::Man::new(Cli::command()).render(out)),
+    }
+}
+
+fn print(output: Output, json: bool) -> Result<()> {
+    let text = if json { format!("{:#}", output.json) } else { output.text };
+    match writeln!(std::io::stdout(), "{text}") {
+        Err(why) if why.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Error::Failed(format!("standard output: {why}")))
+        }
+        _ => output.failure.map_or(Ok(()), Err),
+    }
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command, json } = Cli::parse();
+    let Err(error) = run(command).and_then(|output| print(output, json)) else {
+        return ExitCode::SUCCESS;
     };
-    if let Some(n) = s.options.threads {
-        rayon::ThreadPoolBuilder::new().num_threads(n.into()).build_global().unwrap();
-    }
-    let p = d2fab::profile::Profile::load(&s.profile, &s.options.overrides).unwrap();
-    let p =
-        d2fab::pipeline::Pipeline::new(p, &s.options.out.unwrap(), Default::default(), &t).unwrap();
-    if tol {
-        println!("{}", p.to_json(&p.tolerance().unwrap()));
-    } else {
-        let e = p.evaluate().unwrap();
-        println!("{} {} {:?}", e.score.accuracy, e.score.efficiency, e.diagnosis);
-    }
-    std::process::ExitCode::SUCCESS
+    say(&format!("error: {error}"));
+    ExitCode::from(if matches!(error, Error::Invalid(_)) { 2 } else { 1 })
 }

@@ -3,7 +3,7 @@
 use ndarray::{Array3, Axis};
 
 /// Labelled grey images of one size.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Images {
     /// `[image, row, column]`, from 0 to 1.
     pub pixels: Array3<f32>,

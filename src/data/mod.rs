@@ -21,7 +21,7 @@ pub use images::Images;
 pub use settings::{DataSettings, End, Known, Source, Split};
 
 use crate::error::{InFile, Result};
-use crate::progress::Progress;
+use crate::progress::{Progress, Silent};
 use layout::Layout;
 use std::path::Path;
 
@@ -46,6 +46,33 @@ pub fn class_count(settings: &DataSettings) -> Result<usize> {
             Ok(catalogue.class_names(settings).in_file(path)?.len())
         }
     }
+}
+
+/// How many images a run will use, and how many pixels each has.
+pub struct Size {
+    pub train: usize,
+    pub test: usize,
+    pub pixels: usize,
+}
+
+/// Reads the images to find out, unless that could mean a download.
+pub fn size(settings: &DataSettings) -> Result<Size> {
+    let Source::Known(known) = settings.source else {
+        let test = load(settings, Split::Test, &Silent)?;
+        // Imported masks need no training images, and a source may have none.
+        let train = load(settings, Split::Train, &Silent).map_or(0, |images| images.len());
+        return Ok(Size { train, test: test.len(), pixels: test.pixels.len() / test.len().max(1) });
+    };
+    let (train, side) = if known == Known::Cifar10 { (50_000, 32) } else { (60_000, 28) };
+    let kept = |all: usize, wanted: Option<usize>| {
+        Ok::<_, crate::Error>((all * class_count(settings)? / 10).min(wanted.unwrap_or(all)))
+    };
+    let [rows, columns] = settings.image_size.unwrap_or([side; 2]);
+    Ok(Size {
+        train: kept(train, settings.train_images)?,
+        test: kept(10_000, settings.test_images)?,
+        pixels: rows * columns,
+    })
 }
 
 /// Changes when the user's files do, judged by their names, sizes and times.

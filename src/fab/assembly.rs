@@ -8,6 +8,7 @@ use super::{layer_file, notes::notes, relief_depth};
 use crate::data::Images;
 use crate::design::{Activation, Design, Network, Parameter, Scheme};
 use crate::process::{Fabrication, Printing, Process};
+use crate::table::{Table, table};
 use crate::units::{Dimension, show_share, significant};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -19,32 +20,6 @@ pub struct Assembly {
     pub tables: Vec<Table>,
     /// Whole sentences.
     pub notes: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Table {
-    pub heading: String,
-    pub columns: Vec<String>,
-    pub rows: Vec<Vec<String>>,
-}
-
-/// A table without its empty columns.
-fn table<const N: usize>(
-    heading: &str,
-    columns: [&str; N],
-    rows: impl IntoIterator<Item = [String; N]>,
-) -> Table {
-    let rows: Vec<[String; N]> = rows.into_iter().collect();
-    let used: Vec<usize> =
-        (0..N).filter(|&column| rows.iter().any(|row| !row[column].is_empty())).collect();
-    Table {
-        heading: heading.to_owned(),
-        columns: used.iter().map(|&column| columns[column].to_owned()).collect(),
-        rows: rows
-            .iter()
-            .map(|row| used.iter().map(|&column| row[column].clone()).collect())
-            .collect(),
-    }
 }
 
 /// A length that someone will set or cut to, so with more figures than usual.
@@ -217,19 +192,7 @@ fn other_optics(design: &Design) -> Table {
 
 impl fmt::Display for Assembly {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        for table in &self.tables {
-            writeln!(out, "{}", table.heading)?;
-            let lines = || [&table.columns].into_iter().chain(&table.rows);
-            let widths: Vec<usize> = (0..table.columns.len())
-                .map(|column| lines().map(|line| line[column].chars().count()).max().unwrap_or(0))
-                .collect();
-            for line in lines() {
-                let cells =
-                    line.iter().zip(&widths).map(|(cell, &width)| format!("  {cell:width$}"));
-                writeln!(out, "{}", cells.collect::<String>().trim_end())?;
-            }
-            writeln!(out)?;
-        }
+        self.tables.iter().try_for_each(|table| writeln!(out, "{table}"))?;
         writeln!(out, "Notes")?;
         self.notes.iter().try_for_each(|note| writeln!(out, "  - {note}"))
     }

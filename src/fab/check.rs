@@ -186,7 +186,7 @@ fn bitmap_rules(network: &Network, fabrication: &Fabrication) -> Vec<Finding> {
 }
 
 /// Refuses a network that breaks a rule.
-pub(super) fn enforce(network: &Network, fabrication: &Fabrication) -> Result<()> {
+pub fn enforce(network: &Network, fabrication: &Fabrication) -> Result<()> {
     let broken = check(network, fabrication).into_iter().filter(|f| f.severity == Severity::Fail);
     match &broken.map(|finding| finding.to_string()).collect::<Vec<_>>()[..] {
         [] => Ok(()),

@@ -75,6 +75,15 @@ impl Drop for Staging {
     }
 }
 
+/// Whether every file of the export in `folder` is as its manifest says.
+pub fn is_intact(folder: &Path) -> bool {
+    let unchanged = |entry: &Entry| {
+        file_checksum(&folder.join(&entry.name)).is_ok_and(|sum| sum == entry.sha256)
+    };
+    read_json::<Manifest>(&folder.join(MANIFEST))
+        .is_ok_and(|manifest| manifest.files.par_iter().all(unchanged))
+}
+
 fn names_in(folder: &Path) -> Result<Vec<String>> {
     let name = |entry: fs::DirEntry| entry.file_name().to_string_lossy().into_owned();
     let entries = fs::read_dir(folder).in_file(folder)?.map(|entry| entry.map(name));

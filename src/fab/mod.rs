@@ -25,9 +25,10 @@ mod read_back;
 #[cfg(test)]
 mod tests;
 
-pub use assembly::{Assembly, Table};
-pub use check::{Finding, Severity, check};
+pub use assembly::Assembly;
+pub use check::{Finding, Severity, check, enforce};
 pub use export::export;
+pub use folder::is_intact;
 pub use read_back::{disagreements, read_back};
 
 use crate::design::Network;

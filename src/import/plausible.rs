@@ -49,7 +49,7 @@ pub(super) fn objection(
     let rescaled = settings.scale.abs() != 1.0;
     let objection = match (settings.values, look) {
         (Values::Complex, _) => return None,
-        (Values::Levels { one_wave }, _) => return levels(range, one_wave),
+        (Values::Levels { one_wave }, _) => return levels(range, one_wave.or(full_scale(range))?),
         (Values::Height { .. } | Values::Depth { .. }, Some(Look::WrappedRadians))
             if !is_one_wave(range, wave_height) =>
         {
@@ -81,6 +81,11 @@ pub(super) fn objection(
 fn is_one_wave(range: Range, wave_height: f64) -> bool {
     let fills = |unit: f64| (0.995..1.001).contains(&(range.max * unit / wave_height));
     range.min >= 0.0 && [1e-3, 1e-6, 1e-9].into_iter().any(fills)
+}
+
+/// The largest value of the 8 or 16 bits that these levels fill, to within the step of a 16-level part.
+pub(super) fn full_scale(range: Range) -> Option<f64> {
+    [255.0, 65_535.0].into_iter().find(|&full| (0.93 * full..=full).contains(&range.max))
 }
 
 fn levels(range: Range, one_wave: f64) -> Option<String> {

@@ -80,9 +80,9 @@ pub enum Values {
     Depth {
         unit: f64,
     },
-    /// 2π·x / one_wave.
+    /// 2π·x / one_wave. Without it, 255 or 65,535 for levels that fill 8 or 16 bits.
     Levels {
-        one_wave: f64,
+        one_wave: Option<f64>,
     },
     /// A complex transmission.
     Complex,

@@ -180,7 +180,7 @@ fn doubt_and_mistakes_are_refused_with_their_remedy() {
         ("files = 'stack.npy'", [2, 4], "crop = true"),
         ("files = 'complex.npy'", [3, 5], "values = \"complex\""),
         ("files = 'levels.pt'", [3, 5], "look like levels"),
-        ("files = 'levels.pt'; values = 'levels'", [3, 5], "import.one_wave: missing"),
+        ("files = 'layer_*.csv'; values = 'levels'", [3, 5], "import.one_wave: missing"),
         ("files = 'levels.pt'; values = 'levels'; one_wave = 8", [3, 5], "far from one_wave"),
         ("files = 'stack.npy'; values = 'height'; unit = 'm'", [3, 5], "correct unit"),
         ("files = 'stack.npy'; unit = 'm'", [3, 5], "import.unit: means nothing"),

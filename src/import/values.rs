@@ -35,6 +35,14 @@ pub(super) fn phases(
         (_, height) => height.unwrap_or(f64::NAN),
     };
     let range = Range::of(masks.iter().flat_map(|mask| &mask.values).map(|value| value.re));
+    let one_wave = match settings.values {
+        Values::Levels { one_wave } => one_wave.or(plausible::full_scale(range)).ok_or_else(|| {
+            Error::Invalid(format!(
+                "import.one_wave: missing; levels from {range} fill neither 8 nor 16 bits, so give the level that is 2π"
+            ))
+        })?,
+        _ => f64::NAN,
+    };
     if let Some(objection) = plausible::objection(settings, range, wave_height) {
         let origin = masks[0].origin.trim_end_matches(", layer 1");
         return Err(Error::Failed(format!(
@@ -53,7 +61,7 @@ pub(super) fn phases(
             Values::Sine => PI * x.sin(),
             Values::Height { unit, base } => TAU * (x * unit - base) / wave_height,
             Values::Depth { unit } => -TAU * x * unit / wave_height,
-            Values::Levels { one_wave } => TAU * x / one_wave,
+            Values::Levels { .. } => TAU * x / one_wave,
             Values::Complex => stored.arg(),
         };
         settings.scale * phase + settings.offset

@@ -1,11 +1,20 @@
 //! Stages, what is out of date, and the output folder. A stage first runs the stages that it needs.
 
+mod check;
+mod compare;
+mod cost;
 mod design;
 mod evaluate;
+mod report;
+mod shop;
 mod stage;
 mod tolerance;
 
+pub use check::{Check, Gap, check};
+pub use compare::{Contender, compare};
+pub use cost::Cost;
 pub use design::{Existing, Made};
+pub use stage::to_json;
 pub use tolerance::Replay;
 
 use crate::data::{self, Images, Split};

@@ -1,6 +1,7 @@
 //! Skipping a stage that is up to date.
 
 use super::Pipeline;
+use crate::design::Network;
 use crate::error::{InFile, Result};
 use crate::files::{checksum, read_json, write_json};
 use serde::de::DeserializeOwned;
@@ -11,6 +12,7 @@ use std::path::Path;
 
 /// Written last in a stage's folder, so it is there only if everything else is.
 const STAMP: &str = ".stage.json";
+const SUMMARY: &str = "summary.json";
 
 #[derive(Serialize, Deserialize)]
 struct Stamp<T> {
@@ -51,7 +53,17 @@ fn rename_accuracy(value: Value) -> Value {
     }
 }
 
+/// A result as users' scripts read it. Masks that shape a beam have an overlap, not an accuracy.
+pub fn to_json(network: &Network, result: &impl Serialize) -> Value {
+    let value = serde_json::json!(result);
+    if network.classifies() { value } else { rename_accuracy(value) }
+}
+
 impl Pipeline<'_> {
+    pub(super) fn has_run(&self, stage: &str) -> bool {
+        self.out.join(stage).join(STAMP).exists()
+    }
+
     /// The result of `work` in the folder `name`, or the last one if the design and `inputs` are the same.
     pub(super) fn stage<T: Serialize + DeserializeOwned>(
         &self,
@@ -76,7 +88,10 @@ impl Pipeline<'_> {
                 self.progress.note(&format!("{name}: up to date"));
                 return Ok(stamp.result);
             }
-            fs::remove_file(&path).in_file(&path)?;
+        }
+        // If the work fails, no summary may stay to vouch for what has changed.
+        for stale in [&path, &folder.join(SUMMARY)].into_iter().filter(|stale| stale.exists()) {
+            fs::remove_file(stale).in_file(stale)?;
         }
         let result = work(&folder)?;
         let stamp = Stamp { key, files: files_in(&folder), result };
@@ -84,13 +99,11 @@ impl Pipeline<'_> {
         Ok(stamp.result)
     }
 
-    /// A result as users' scripts read it. Masks that shape a beam have an overlap, not an accuracy.
     pub fn to_json(&self, result: &impl Serialize) -> Value {
-        let value = serde_json::json!(result);
-        if self.profile.network.classifies() { value } else { rename_accuracy(value) }
+        to_json(&self.profile.network, result)
     }
 
     pub(super) fn write_summary(&self, folder: &Path, result: &impl Serialize) -> Result<()> {
-        write_json(&folder.join("summary.json"), &self.to_json(result))
+        write_json(&folder.join(SUMMARY), &self.to_json(result))
     }
 }

@@ -1,14 +1,19 @@
 //! The `tolerance` stage, and the replay of one trial.
 
 use super::Pipeline;
+use super::evaluate::read_plane;
 use super::stage::Redo;
 use crate::data::{Images, Split};
 use crate::error::{Error, Result};
 use crate::evaluate::Evaluation;
 use crate::files::write_csv;
+use crate::report::write_trial;
+use crate::score::Score;
+use crate::table::facts;
 use crate::tolerance::{Compensation, Findings, Ledger, Outcome, Study, ToleranceSettings};
+use crate::units::significant;
 use serde::Serialize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// One Monte Carlo trial, run again and written out like an evaluation.
 #[derive(Clone, Debug, Serialize)]
@@ -18,7 +23,7 @@ pub struct Replay {
     pub evaluation: Evaluation,
     pub draws: serde_json::Map<String, serde_json::Value>,
     pub compensation: Option<Compensation>,
-    pub folder: PathBuf,
+    pub folder: String,
 }
 
 impl Pipeline<'_> {
@@ -64,6 +69,12 @@ impl Pipeline<'_> {
                 })
             },
         )
+    }
+
+    /// The Monte Carlo trials, which come from the ledger once they have run.
+    pub(super) fn trial_scores(&self) -> Result<Vec<Score>> {
+        let (_, outcomes) = self.study(&self.profile.tolerance, |study| study.monte_carlo())?;
+        Ok(outcomes.into_iter().map(|outcome| outcome.score).collect())
     }
 
     pub(super) fn write_trials(
@@ -117,18 +128,32 @@ impl Pipeline<'_> {
             (self.out.join(format!("tolerance/trial-{trial}")), self.test_images()?);
         self.study(&self.profile.tolerance, |study| {
             let draw = study.draw(trial as u64);
-            let draws =
-                draw.columns().into_iter().map(|(name, value)| (name, value.into())).collect();
+            let columns = draw.columns();
             let (scene, shares, outcome) = study.build(&study.full, draw);
             let evaluation = Evaluation {
                 score: outcome.score,
                 ..Evaluation::new(&self.engine, &scene, &study.full, &shares, images)
             };
             self.write_build(&folder, &scene, &shares, images)?;
-            //TEMP crate::report::write_trial(&folder, scene.design, &evaluation, &super::evaluate::read_plane(&folder)?)?;
-            let replay =
-                Replay { trial, evaluation, draws, compensation: outcome.compensation, folder };
-            self.write_summary(&replay.folder, &replay)?;
+            let drew = columns.iter().map(|(name, value)| (name.as_str(), significant(*value, 4)));
+            let (title, plane) =
+                (format!("{}, trial {trial}", self.profile.name), read_plane(&folder)?);
+            write_trial(
+                &title,
+                scene.design,
+                &evaluation,
+                &plane,
+                facts("As drawn", drew),
+                &folder,
+            )?;
+            let replay = Replay {
+                trial,
+                evaluation,
+                draws: columns.into_iter().map(|(name, value)| (name, value.into())).collect(),
+                compensation: outcome.compensation,
+                folder: folder.display().to_string(),
+            };
+            self.write_summary(&folder, &replay)?;
             Ok(replay)
         })
     }

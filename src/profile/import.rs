@@ -127,9 +127,7 @@ fn thickness(section: &Section) -> Result<Values> {
 }
 
 fn levels(section: &Section) -> Result<Values> {
-    let example = "256 if level 256 would be one wave, or 255 if level 255 is";
-    let one_wave = section.number("one_wave", 1.0..=1e10)?;
-    Ok(Values::Levels { one_wave: one_wave.ok_or_else(|| section.missing("one_wave", example))? })
+    Ok(Values::Levels { one_wave: section.number("one_wave", 1.0..=1e10)? })
 }
 
 fn amplitude(

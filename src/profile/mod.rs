@@ -24,6 +24,7 @@ use crate::files::read_text;
 use crate::import::ImportSettings;
 use crate::optics::{Boundary, Kernel, Simulator};
 use crate::process::Fabrication;
+use crate::report::Reference;
 use crate::tolerance::ToleranceSettings;
 use crate::train::TrainSettings;
 use crate::verify::{Thick, VerifySettings};
@@ -54,6 +55,7 @@ pub struct Profile {
     /// Whether `run` includes the tolerance studies.
     pub asks_for_tolerance: bool,
     pub verify: VerifySettings,
+    pub references: Vec<Reference>,
     document: Document,
 }
 
@@ -97,6 +99,7 @@ impl Profile {
             "fabrication",
             "tolerance",
             "verify",
+            "report",
         ])?;
         let seed = root.count("seed", 0..=i64::MAX as usize)?.unwrap_or(1) as u64;
         let wavelength = network::wavelength(&root)?;
@@ -117,6 +120,7 @@ impl Profile {
             tolerance: tolerance::read(&root, &network, &typical, seed)?,
             asks_for_tolerance: root.has("tolerance"),
             verify: verify(&root.child("verify")?)?,
+            references: references(&root.child("report")?)?,
             document: document.clone(),
             seed,
             network,
@@ -149,4 +153,22 @@ fn verify(section: &Section) -> Result<VerifySettings> {
             .map_or(defaults.thick, |wanted| if wanted { Thick::Always } else { Thick::Never }),
         thick_images: section.count("thick_images", 1..=MANY)?.unwrap_or(defaults.thick_images),
     })
+}
+
+fn references(section: &Section) -> Result<Vec<Reference>> {
+    section.allow(&["references"])?;
+    let reference = |table: &Section| {
+        table.allow(&["name", "accuracy"])?;
+        let name = table.text("name")?.ok_or_else(|| table.missing("name", "\"on the bench\""))?;
+        let accuracy = table
+            .number("accuracy", 0.0..=1.0)?
+            .ok_or_else(|| table.missing("accuracy", "0.927"))?;
+        Ok(Reference { name: name.to_owned(), accuracy })
+    };
+    match section.tables("references") {
+        None if section.has("references") => {
+            Err(section.refuse("references", "give tables, each with a name and an accuracy"))
+        }
+        tables => tables.iter().flatten().map(reference).collect(),
+    }
 }

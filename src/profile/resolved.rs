@@ -51,9 +51,9 @@ fn reach(key: &str) -> Option<Reach> {
             "process" | "preset" | "base" | "step" | "levels" | "coated" | "reversed",
         ) => Some(Reach::Process),
         ("optics" | "network" | "input" | "detectors", _) => Some(Reach::Geometry),
-        ("seed" | "train" | "import", _) | ("data", "source" | "train_images") => {
-            Some(Reach::Training)
-        }
+        ("data", "test_images") => None,
+        ("data", "classes") => Some(Reach::Geometry),
+        ("seed" | "train" | "import" | "data", _) => Some(Reach::Training),
         _ => None,
     }
 }

@@ -2,7 +2,7 @@
 
 use super::idealised;
 use crate::data::Images;
-use crate::design::{Design, Parameter};
+use crate::design::{Design, Network, Parameter};
 use crate::engine::{Engine, Scene};
 use crate::optics::Simulator;
 use crate::process::Steps;
@@ -13,6 +13,9 @@ use serde::{Deserialize, Serialize};
 
 /// Sampling is refined up to this many samples a pixel, and this many samples in all.
 const FINEST: (usize, usize) = (6, 4096 * 4096);
+
+/// The name of the rung without the steps that no file holds.
+pub const MAKEABLE_PARTS: &str = "makeable parts";
 
 /// When the relief is crossed slice by slice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,6 +38,18 @@ pub struct VerifySettings {
 impl Default for VerifySettings {
     fn default() -> Self {
         Self { images: None, thick: Thick::default(), thick_images: 300 }
+    }
+}
+
+impl VerifySettings {
+    /// Whether the ladder crosses this network's relief slice by slice.
+    pub fn slices(&self, network: &Network) -> bool {
+        network.plate.wave_height().is_some_and(|wave| match self.thick {
+            Thick::WhenDeeperThanWide => {
+                wave * network.plate.top_phase() / std::f64::consts::TAU > network.pitch
+            }
+            choice => choice == Thick::Always,
+        })
     }
 }
 
@@ -194,12 +209,7 @@ impl Climb<'_> {
         }
         ladder.settled = settled;
 
-        let deep = network.plate.wave_height().is_some_and(|wave| match self.settings.thick {
-            Thick::WhenDeeperThanWide => {
-                wave * network.plate.top_phase() / std::f64::consts::TAU > network.pitch
-            }
-            choice => choice == Thick::Always,
-        });
+        let deep = self.settings.slices(network);
         // The slices cost as much as a hundred hops, so they get fewer images and samples.
         let few = self.settings.thick_images.min(images);
         let coarse = |design: &Design| {
@@ -216,9 +226,9 @@ impl Climb<'_> {
         if let Some(made) = makeable_parts(&current) {
             match deep {
                 true => {
-                    ladder.push("makeable parts", &coarse(&made), few, &sliced(&made), Some(&score))
+                    ladder.push(MAKEABLE_PARTS, &coarse(&made), few, &sliced(&made), Some(&score))
                 }
-                false => ladder.push("makeable parts", &made, images, &thin(&made), Some(&score)),
+                false => ladder.push(MAKEABLE_PARTS, &made, images, &thin(&made), Some(&score)),
             }
         }
         self.progress.advance("verifying", 8, 8);

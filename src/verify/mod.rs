@@ -4,9 +4,20 @@ mod diagnosis;
 mod ladder;
 
 pub use diagnosis::{Diagnosis, Shortcut};
-pub use ladder::{Climb, Ladder, Rung, Thick, VerifySettings, makeable_parts};
+pub use ladder::{Climb, Ladder, MAKEABLE_PARTS, Rung, Thick, VerifySettings, makeable_parts};
 
 use crate::design::Design;
+use serde::{Deserialize, Serialize};
+
+/// What `verify` found. Files that do not hold the design are an error instead.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Verification {
+    #[serde(flatten)]
+    pub ladder: Ladder,
+    pub files_checked: bool,
+    /// Why there are no files although the profile has a process.
+    pub withheld: Option<String>,
+}
 
 /// One sample a pixel, and thin, continuous, lossless layers.
 pub fn idealised(design: &Design) -> Design {

@@ -1,0 +1,137 @@
+//! The commands that run one profile's stages.
+
+use super::Output;
+use super::arguments::Stage;
+use super::terminal::Terminal;
+use d2fab::pipeline::{Existing, Pipeline};
+use d2fab::profile::Profile;
+use d2fab::report::{PAGE, tables};
+use d2fab::units::show_share;
+use d2fab::{Error, Result};
+use serde_json::json;
+use std::path::Path;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Step {
+    Run,
+    Train,
+    Import,
+    Evaluate,
+    Tolerance,
+    Replay(Option<usize>),
+    Export,
+    Verify,
+    Report,
+}
+
+pub fn run(step: Step, Stage { profile: path, options }: &Stage) -> Result<Output> {
+    let profile = Profile::load(path, &options.overrides)?;
+    let lacks = |what: &str| Err(Error::Invalid(format!("{}: {what}", path.display())));
+    match step {
+        Step::Train if profile.train.is_none() => {
+            return lacks(
+                "train: missing; add [train] to repair the imported masks, or use `d2fab import`",
+            );
+        }
+        Step::Import if profile.import.is_none() => {
+            return lacks("import: missing; add [import] with files, which `d2fab inspect` drafts");
+        }
+        _ => options.prepare()?,
+    }
+    let makes = matches!(step, Step::Run | Step::Train | Step::Import);
+    let existing = options.existing(if makes { Existing::MustMatch } else { Existing::MustFit });
+    let out = options.out.clone().unwrap_or_else(|| Path::new("outputs").join(&profile.name));
+    let terminal = Terminal::default();
+    let pipeline = Pipeline::new(profile, &out, existing, &terminal)?;
+    match step {
+        Step::Run | Step::Report => report(&pipeline),
+        Step::Train | Step::Import => design(&pipeline),
+        Step::Evaluate => evaluate(&pipeline),
+        Step::Tolerance => tolerance(&pipeline),
+        Step::Replay(trial) => replay(&pipeline, trial),
+        Step::Export => export(&pipeline),
+        Step::Verify => verify(&pipeline),
+    }
+}
+
+fn design(pipeline: &Pipeline) -> Result<Output> {
+    let made = pipeline.made()?;
+    pipeline.masks()?;
+    let parameters = made.design.parameters.count();
+    let validation = made.history.last().and_then(|epoch| epoch.validation_accuracy);
+    let score = validation
+        .map_or(String::new(), |share| format!(", {} on validation images", show_share(share)));
+    let text = format!("{}: {parameters} parameters{score}", made.path.display());
+    let path = made.path.to_string_lossy();
+    Ok(Output::new(
+        [text],
+        json!({ "design": path, "parameters": parameters, "validation_accuracy": validation, "epochs": made.history }),
+    ))
+}
+
+fn evaluate(pipeline: &Pipeline) -> Result<Output> {
+    let evaluation = pipeline.evaluate()?;
+    let parts =
+        evaluation.warning().into_iter().chain([tables::evaluation(&evaluation).to_string()]);
+    Ok(Output::new(parts, pipeline.to_json(&evaluation)))
+}
+
+fn tolerance(pipeline: &Pipeline) -> Result<Output> {
+    let findings = pipeline.tolerance()?;
+    Ok(Output::new(
+        tables::findings(&findings, pipeline.profile.network.merit()),
+        pipeline.to_json(&findings),
+    ))
+}
+
+fn replay(pipeline: &Pipeline, trial: Option<usize>) -> Result<Output> {
+    let replay = pipeline.replay(trial)?;
+    let page =
+        format!("Trial {}: {}", replay.trial, Path::new(&replay.folder).join(PAGE).display());
+    Ok(Output::new(
+        [tables::evaluation(&replay.evaluation).to_string(), page],
+        pipeline.to_json(&replay),
+    ))
+}
+
+fn export(pipeline: &Pipeline) -> Result<Output> {
+    let assembly = pipeline.export()?;
+    let folder = pipeline.out().join("fab").display().to_string();
+    Ok(Output::new(
+        [assembly.to_string(), format!("Files: {folder}")],
+        json!({ "folder": folder, "assembly": assembly }),
+    ))
+}
+
+fn verify(pipeline: &Pipeline) -> Result<Output> {
+    let verification = pipeline.verify()?;
+    let (ladder, merit) = (&verification.ladder, pipeline.profile.network.merit());
+    let files = match verification.files_checked {
+        true => "The files hold the design.",
+        false => verification
+            .withheld
+            .as_deref()
+            .unwrap_or("No files were checked: the profile has no [fabrication]."),
+    };
+    let expected = format!(
+        "{files} A perfect build would reach {} {merit}.",
+        show_share(ladder.expected_accuracy)
+    );
+    Ok(Output::new(
+        [tables::ladder(ladder, merit).to_string(), expected],
+        pipeline.to_json(&verification),
+    ))
+}
+
+fn report(pipeline: &Pipeline) -> Result<Output> {
+    let verdict = pipeline.report()?;
+    let page = pipeline.out().join(PAGE).display().to_string();
+    let mut json = pipeline.to_json(&verdict);
+    json["report"] = page.clone().into();
+    let parts =
+        [verdict.warnings, verdict.findings, verdict.caveats, vec![format!("Report: {page}")]];
+    Ok(Output::new(
+        parts.iter().filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n")),
+        json,
+    ))
+}

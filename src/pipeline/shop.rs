@@ -1,0 +1,109 @@
+//! The `export` and `verify` stages.
+
+use super::Pipeline;
+use super::stage::{Redo, files_in};
+use crate::data::Images;
+use crate::design::Design;
+use crate::engine::Scene;
+use crate::error::{Error, Result};
+use crate::fab::{self, Assembly};
+use crate::files::file_checksum;
+use crate::process::Fabrication;
+use crate::score::Exam;
+use crate::units::show_share;
+use crate::verify::{Climb, Verification, makeable_parts};
+use rayon::prelude::*;
+
+const FOLDER: &str = "fab";
+/// Files are withheld if the parts that they hold lose more accuracy than this, on so many images.
+const COLLAPSE: (f64, usize) = (0.1, 200);
+
+impl Pipeline<'_> {
+    /// Why no files are written for this design, if none are.
+    fn withheld(&self, fabrication: &Fabrication) -> Result<Option<String>> {
+        let design = self.design()?;
+        let Some(made) = makeable_parts(design).filter(|_| !fabrication.insist) else {
+            return Ok(None);
+        };
+        let exam = Exam::new(&self.engine, design, self.test_images()?, COLLAPSE.1);
+        let score = |design: &Design| exam.score(&self.engine, &Scene::nominal(design)).accuracy;
+        let (whole, parts) = (score(design), score(&made));
+        Ok((whole - parts > COLLAPSE.0).then(|| {
+            format!(
+                "No files are exported: they cannot hold the nonlinear steps, without which the {} falls from {} to {}. Set fabrication.insist = true to export the layers anyway.",
+                design.network.merit(), show_share(whole), show_share(parts)
+            )
+        }))
+    }
+
+    fn write_files(&self, fabrication: &Fabrication, redo: Redo) -> Result<Assembly> {
+        let objects = if fabrication.objects > 0 { self.test_identity() } else { String::new() };
+        self.stage(FOLDER, &format!("{fabrication:?} {objects}"), redo, |folder| {
+            let images = if fabrication.objects > 0 { self.test_images()? } else { None };
+            let objects =
+                images.map_or_else(Images::default, |images| images.first(fabrication.objects));
+            fab::export(self.design()?, fabrication, &objects, folder)
+        })
+    }
+
+    /// The files, if the profile has a process and they are not withheld.
+    pub(super) fn files(&self, redo: Redo) -> Result<Option<Assembly>> {
+        match &self.profile.fabrication {
+            Some(fabrication) if self.withheld(fabrication)?.is_none() => {
+                self.write_files(fabrication, redo).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Writes `fab/`, again if any of its files has been altered.
+    pub fn export(&self) -> Result<Assembly> {
+        let fabrication = self.profile.fabrication.as_ref().ok_or_else(|| {
+            Error::Invalid("fabrication: missing; export needs [fabrication] with a process or a preset, such as preset = \"polyjet\"".into())
+        })?;
+        self.refuse_unbuildable()?;
+        if let Some(why) = self.withheld(fabrication)? {
+            return Err(Error::Failed(why));
+        }
+        let intact = fab::is_intact(&self.out.join(FOLDER));
+        self.write_files(fabrication, if intact { Redo::IfFilesAreMissing } else { Redo::Always })
+    }
+
+    pub(super) fn refuse_unbuildable(&self) -> Result<()> {
+        let mut process = self.profile.fabrication.iter();
+        process.try_for_each(|fabrication| fab::enforce(&self.profile.network, fabrication))
+    }
+
+    /// The ladder up to the files as they now are. It fails if they do not hold the design.
+    pub fn verify(&self) -> Result<Verification> {
+        self.refuse_unbuildable()?;
+        let (folder, fabrication) = (self.out.join(FOLDER), self.profile.fabrication.as_ref());
+        let withheld = fabrication.map(|process| self.withheld(process)).transpose()?.flatten();
+        let exported = fabrication.filter(|_| withheld.is_none());
+        exported.map(|process| self.write_files(process, Redo::Never)).transpose()?;
+        let checksum = |name: &String| Ok(format!("{name} {}", file_checksum(&folder.join(name))?));
+        let files: Vec<String> =
+            files_in(&folder).par_iter().map(checksum).collect::<Result<_>>()?;
+        let (settings, simulator) = (self.profile.verify, self.profile.simulator);
+        let inputs =
+            format!("{} {settings:?} {simulator:?} {exported:?} {files:?}", self.test_identity());
+        self.stage("verify", &inputs, Redo::IfFilesAreMissing, |out| {
+            let (design, mut read_back) = (self.design()?, Vec::new());
+            if let Some(fabrication) = exported {
+                read_back = fab::read_back(&design.network, fabrication, &folder)?;
+                let causes = fab::disagreements(design, fabrication, &folder, &read_back)?;
+                if !causes.is_empty() {
+                    let causes = causes.join("\n  ");
+                    let why = format!("the files do not hold the design:\n  {causes}\n`d2fab export` writes them anew");
+                    return Err(Error::file(&folder, why));
+                }
+            }
+            let untrained = self.profile.import.is_some() && self.made()?.history.is_empty();
+            let climb = Climb { engine: &self.engine, settings, images: self.test_images()?, progress: self.progress };
+            let ladder = climb.ladder(design, &read_back, untrained.then_some(simulator));
+            let verification = Verification { ladder, files_checked: exported.is_some(), withheld };
+            self.write_summary(out, &verification)?;
+            Ok(verification)
+        })
+    }
+}

@@ -1,0 +1,251 @@
+//! Whether it will work, in plain words.
+
+use super::Dossier;
+use super::tables::{budget_outcome, interval, limits, points};
+use crate::design::errors::{ErrorKind, ErrorSource};
+use crate::design::{Activation, Network};
+use crate::score::Score;
+use crate::stats::share_interval;
+use crate::tolerance::Findings;
+use crate::tolerance::compare::{Comparison, Entry};
+use crate::units::{show_length, show_share, significant};
+use crate::verify::MAKEABLE_PARTS;
+use serde::Serialize;
+
+/// Below this share of the input power on the right detector, a real detector's noise matters.
+const DIM: f64 = 0.01;
+
+/// The answer to "will it work?".
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Verdict {
+    /// What must be read before any number.
+    pub warnings: Vec<String>,
+    /// After the ladder's last rung and the mean loss to errors.
+    pub expected_accuracy: f64,
+    pub expected_efficiency: f64,
+    pub findings: Vec<String>,
+    /// Where the simulation may differ from the bench.
+    pub caveats: Vec<String>,
+}
+
+/// What helps against an error, besides a tighter tolerance.
+fn remedy(kind: ErrorKind) -> &'static str {
+    use ErrorKind::*;
+    match kind {
+        Lateral | InputLateral | Rotation => {
+            "align on dowels or marks, or train with it in [train.errors]"
+        }
+        Axial | Gap | InputAxial | Tilt | Base => {
+            "measure each spacer and base, or train with it in [train.errors]"
+        }
+        DetectorLateral | DetectorAxial | BeamAngle => {
+            "put the detectors on a stage: see [tolerance.compensators]"
+        }
+        Phase | Height | Roughness | DeadPixels => {
+            "use a finer process, or train with it in [train.errors]"
+        }
+        Rounding | FillFactor | Overlay => "use larger pixels, or raise train.smoothness",
+        HeightScale | EtchDepth | Shrinkage => "calibrate the process on a test part first",
+        Index => "measure the index of the very batch, and put it in [material]",
+        Wavelength => "measure the source, or train with it in [train.errors]",
+        DetectorNoise | ShotNoise => "use more power, or raise train.efficiency",
+        SkipLateral | SkipLength => "stabilise the skip paths as an interferometer's arms",
+    }
+}
+
+fn caveats(network: &Network) -> Vec<String> {
+    let mut caveats = Vec::new();
+    if network.pitch < network.wavelength() {
+        let index =
+            network.plate.substance.map(|substance| substance.index).filter(|&index| index > 2.0);
+        caveats.push(format!(
+            "Pixels are {} of a wavelength wide. All figures come from scalar theory, which is only approximate for such pixels{}.",
+            significant(network.pitch / network.wavelength(), 2),
+            index.map_or(String::new(), |n| format!(", and more so at an index of {}", significant(n, 3)))
+        ));
+    }
+    if network.layers.iter().any(|layer| layer.activation == Some(Activation::Photorefractive)) {
+        let shortest = network.gaps[1..].iter().copied().fold(f64::MAX, f64::min);
+        let fit = match shortest < 1e-3 {
+            true => format!(", which would not fit a gap of {}", show_length(shortest)),
+            false => String::new(),
+        };
+        caveats.push(format!("The photorefractive crystals are simulated as thin. Real ones are about 1 mm thick{fit}."));
+    }
+    if !network.skips.is_empty() {
+        caveats.push("Each skip path is simulated with the main path's length and ideal splitters; how to fold it is left open.".to_owned());
+    }
+    caveats
+}
+
+impl Dossier<'_> {
+    fn ladder_findings(&self, verdict: &mut Verdict) {
+        let Some(ladder) = self.verification.map(|verification| &verification.ladder) else {
+            return;
+        };
+        let merit = self.design.network.merit();
+        let costliest =
+            ladder.rungs.iter().find(|rung| Some(&rung.name) == ladder.costliest.as_ref());
+        verdict.findings.push(format!(
+            "A perfect build would reach {}. {}",
+            show_share(ladder.expected_accuracy),
+            costliest.map_or("No rung of the ladder costs any.".to_owned(), |rung| {
+                format!(
+                    "The rung that costs most is \"{}\", at {} points.",
+                    rung.name,
+                    points(rung.change)
+                )
+            })
+        ));
+        if let Some(rung) = ladder.rungs.iter().find(|rung| rung.name == MAKEABLE_PARTS) {
+            verdict.warnings.push(format!(
+                "No file can hold this design's nonlinear steps. With them its {merit} is {}; the layers alone give {}.",
+                show_share(ladder.expected_accuracy - rung.change),
+                show_share(ladder.expected_accuracy)
+            ));
+        }
+        if !ladder.settled {
+            verdict.caveats.push(
+                "The result was still changing at the finest sampling that was tried.".to_owned(),
+            );
+        }
+    }
+
+    /// `as_built` takes a trial's score, which is of thin layers, to the ladder's last rung.
+    fn study_findings(
+        &self,
+        findings: &Findings,
+        as_built: impl Fn(&Score) -> Score,
+    ) -> Vec<String> {
+        let (study, merit) = (&findings.monte_carlo, self.design.network.merit());
+        let mut lines = vec![format!(
+            "Yield: {} of {} simulated builds reach {} (95 % interval: {}).",
+            show_share(study.good_share),
+            study.trials,
+            limits(&study.limits, merit),
+            interval(study.yield_interval)
+        )];
+        let good = self.trials.iter().filter(|score| study.limits.met_by(&as_built(score))).count();
+        let share = good as f64 / self.trials.len() as f64;
+        if share < study.good_share {
+            let ends = interval(share_interval(good, self.trials.len()));
+            lines[0] += &format!(
+                " Counting the ladder's last rung too, {} do ({ends}).",
+                show_share(share)
+            );
+        }
+        let allowed = |error: &ErrorSource| {
+            let budget = findings.budget.as_ref().filter(|budget| budget.confirmed)?;
+            budget.tolerances.iter().find(|allowed| allowed.label() == error.label())
+        };
+        let worst = findings.sensitivity.iter().flat_map(|ranked| ranked.errors.iter().take(3));
+        for (rank, effect) in ["most", "second most", "third most"].into_iter().zip(worst) {
+            let error = &effect.error;
+            lines.push(format!(
+                "The error that matters {rank} is {} {}, at {} points.{} To lessen it, {}.",
+                error.label(),
+                error.show_size(),
+                points(-effect.accuracy_loss),
+                allowed(error).map_or(String::new(), |most| format!(
+                    " The budget allows {}.",
+                    most.show_size()
+                )),
+                remedy(error.kind)
+            ));
+        }
+        let unmet = findings.budget.iter().filter(|budget| !budget.confirmed);
+        lines.extend(unmet.map(|budget| budget_outcome(budget, merit) + "."));
+        lines
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        let (network, evaluation) = (&self.design.network, self.evaluation);
+        let perfect = self
+            .verification
+            .map_or([evaluation.score.accuracy, evaluation.score.efficiency], |v| {
+                [v.ladder.expected_accuracy, v.ladder.expected_efficiency]
+            });
+        let mut verdict = Verdict {
+            warnings: evaluation.warning().into_iter().collect(),
+            expected_accuracy: perfect[0],
+            expected_efficiency: perfect[1],
+            findings: Vec::new(),
+            caveats: caveats(network),
+        };
+        verdict
+            .warnings
+            .extend(self.verification.and_then(|verification| verification.withheld.clone()));
+        self.ladder_findings(&mut verdict);
+        if let Some(findings) = self.findings {
+            let study = &findings.monte_carlo;
+            let as_built = |score: &Score| Score {
+                accuracy: (score.accuracy + perfect[0] - study.nominal.accuracy).clamp(0.0, 1.0),
+                efficiency: score.efficiency * perfect[1]
+                    / study.nominal.efficiency.max(f64::MIN_POSITIVE),
+                ..score.clone()
+            };
+            let mean = Score {
+                accuracy: study.mean_accuracy,
+                efficiency: study.mean_efficiency,
+                ..Score::default()
+            };
+            let expected = as_built(&mean);
+            // Errors in parts that no longer classify cannot take them below chance.
+            let floor = perfect[0].min(1.0 / network.readout.classes.max(1) as f64);
+            verdict.expected_accuracy =
+                expected.accuracy.max(if network.classifies() { floor } else { 0.0 });
+            verdict.expected_efficiency = expected.efficiency;
+            verdict.findings.extend(self.study_findings(findings, as_built));
+        }
+        if network.classifies() && verdict.expected_efficiency < DIM {
+            verdict.findings.push("Little light reaches the detectors. Study detector_noise at your source's power, or raise train.efficiency.".to_owned());
+        }
+        let missing = [
+            (
+                self.findings.is_none(),
+                "Errors of making and alignment are not counted; add [tolerance].",
+            ),
+            (
+                self.verification.is_none(),
+                "The layers are taken as thin; add [fabrication] to simulate the parts.",
+            ),
+        ];
+        verdict.caveats.extend(missing.iter().filter(|gap| gap.0).map(|gap| gap.1.to_owned()));
+        let (merit, place) = (
+            network.merit(),
+            if network.classifies() { "on the right detector" } else { "in the region" },
+        );
+        let headline = format!(
+            "Expect {} {merit} as built, with {} of the input power {place}.",
+            show_share(verdict.expected_accuracy),
+            show_share(verdict.expected_efficiency)
+        );
+        verdict.findings.insert(0, headline);
+        verdict
+    }
+}
+
+/// One sentence for each design against the first.
+pub fn differences(comparison: &Comparison) -> Vec<String> {
+    let first = &comparison.designs[0];
+    let sentence = |entry: &Entry| {
+        let difference = entry.difference?;
+        let relation = match difference.paired_interval {
+            Some([low, _]) if low > 0.0 => "does better than",
+            Some([_, high]) if high < 0.0 => "does worse than",
+            _ => "cannot be told from",
+        };
+        let lost = |entry: &Entry| {
+            points(entry.study.monte_carlo.mean_accuracy - entry.study.monte_carlo.nominal.accuracy)
+        };
+        Some(format!(
+            "Under these errors {} {relation} {}: {} points. The errors move it by {} points, and {1} by {}.",
+            entry.name,
+            first.name,
+            points(difference.paired_mean),
+            lost(entry),
+            lost(first)
+        ))
+    };
+    comparison.designs.iter().filter_map(sentence).collect()
+}
