@@ -31,16 +31,25 @@ def write_noise(folder: Path) -> Path:
     for split in ("train", "t10k"):
         images = random.integers(0, 256, (10_000, 28, 28), dtype=np.uint8).tobytes()
         labels = random.integers(0, 10, 10_000, dtype=np.uint8).tobytes()
-        for name, head, body in (("images-idx3", (2051, 10_000, 28, 28), images), ("labels-idx1", (2049, 10_000), labels)):
-            (folder / f"{split}-{name}-ubyte.gz").write_bytes(gzip.compress(struct.pack(f">{len(head)}I", *head) + body, 1))
+        for name, head, body in (
+            ("images-idx3", (2051, 10_000, 28, 28), images),
+            ("labels-idx1", (2049, 10_000), labels),
+        ):
+            (folder / f"{split}-{name}-ubyte.gz").write_bytes(
+                gzip.compress(struct.pack(f">{len(head)}I", *head) + body, 1)
+            )
     return folder
 
 
 def read_test_set(folder: Path) -> tuple[Tensor, Tensor]:
     def body(name: str, skip: int) -> np.ndarray:
-        return np.frombuffer(gzip.decompress((folder / f"t10k-{name}-ubyte.gz").read_bytes()), np.uint8, offset=skip)
+        return np.frombuffer(
+            gzip.decompress((folder / f"t10k-{name}-ubyte.gz").read_bytes()), np.uint8, offset=skip
+        )
 
-    return torch.tensor(body("images-idx3", 16).reshape(-1, 28, 28)) / 255, torch.tensor(body("labels-idx1", 8)).long()
+    return torch.tensor(body("images-idx3", 16).reshape(-1, 28, 28)) / 255, torch.tensor(
+        body("labels-idx1", 8)
+    ).long()
 
 
 def command(arguments: list[str]) -> tuple[float, float]:
@@ -71,9 +80,19 @@ def best_rate(step: Callable[[int, int], object], seconds: float) -> tuple[float
 def compare(binary: Path, profile: Path, data: Path, out: Path, seconds: float) -> None:
     linear = profile.stem == "reference"
     train_images, trials, trial_images = (6400, 12, 10_000) if linear else (3200, 4, 1000)
-    thin = ["fabrication=", "material=", "tolerance=", "optics.samples_per_pixel=1", f"data.source={data}"]
+    thin = [
+        "fabrication=",
+        "material=",
+        "tolerance=",
+        "optics.samples_per_pixel=1",
+        f"data.source={data}",
+    ]
     training = ["train.epochs=1", "train.validation_images=0", f"data.train_images={train_images}"]
-    study = [f"tolerance.trials={trials}", f"tolerance.images={trial_images}", "tolerance.sensitivity=false"]
+    study = [
+        f"tolerance.trials={trials}",
+        f"tolerance.images={trial_images}",
+        "tolerance.sensitivity=false",
+    ]
     errors = ["tolerance.errors.lateral=0.5 lambda", "tolerance.errors.axial=0.4 lambda"]
     options = [str(profile), "--out", str(out), "--threads", str(torch.get_num_threads())]
     options += [part for key in thin + training + study + errors for part in ("--set", key)]
@@ -87,7 +106,9 @@ def compare(binary: Path, profile: Path, data: Path, out: Path, seconds: float) 
         shares = model(images[start : start + batch])
         scores = 10 * shares / shares.max(1, keepdim=True).values
         optimiser.zero_grad()
-        torch.autograd.backward(torch.nn.functional.cross_entropy(scores, labels[start : start + batch]))
+        torch.autograd.backward(
+            torch.nn.functional.cross_entropy(scores, labels[start : start + batch])
+        )
         optimiser.step()
 
     learning, learning_batch = best_rate(learn, seconds)
@@ -95,19 +116,38 @@ def compare(binary: Path, profile: Path, data: Path, out: Path, seconds: float) 
     study_seconds, study_memory = command([str(binary), "tolerance", *options])
     model = Model(out / "design.npz")
     first = next(csv.DictReader((out / "tolerance/trials.csv").read_text().splitlines()))
-    model.displace(np.array([[float(first[f"layer{n}_{axis}_m"]) for axis in "xyz"] for n in range(1, len(model.gaps))]))
+    model.displace(
+        np.array(
+            [
+                [float(first[f"layer{n}_{axis}_m"]) for axis in "xyz"]
+                for n in range(1, len(model.gaps))
+            ]
+        )
+    )
     with torch.inference_mode():
-        inference, inference_batch = best_rate(lambda start, batch: model(images[start : start + batch]), seconds)
+        inference, inference_batch = best_rate(
+            lambda start, batch: model(images[start : start + batch]), seconds
+        )
         theirs = torch.cat([model(batch) for batch in images[:96].split(8)]).numpy()
     command([str(binary), "tolerance", *options, "--replay", "0"])
     ours = np.load(out / "tolerance/trial-0/detectors.npy")[:96]
     difference = float(np.linalg.norm(ours - theirs) / np.linalg.norm(theirs))
 
     # The study also runs the build with no errors, which is a trial like the others.
-    rate, trial, torch_trial = train_images / train_seconds, study_seconds / (trials + 1), trial_images / inference
-    print(f"{profile.stem}, {torch.get_num_threads()} threads; detector powers of a displaced build differ by {difference:.2%}")
-    print(f"  training: {rate:.0f} images/s in {train_memory:.0f} MB; PyTorch {learning:.1f} in batches of {learning_batch}: {rate / learning:.1f}x")
-    print(f"  a trial of {trial_images} images: {trial:.2f} s in {study_memory:.0f} MB; PyTorch {torch_trial:.1f} s in batches of {inference_batch}: {torch_trial / trial:.1f}x")
+    rate, trial, torch_trial = (
+        train_images / train_seconds,
+        study_seconds / (trials + 1),
+        trial_images / inference,
+    )
+    print(
+        f"{profile.stem}, {torch.get_num_threads()} threads; detector powers of a displaced build differ by {difference:.2%}"
+    )
+    print(
+        f"  training: {rate:.0f} images/s in {train_memory:.0f} MB; PyTorch {learning:.1f} in batches of {learning_batch}: {rate / learning:.1f}x"
+    )
+    print(
+        f"  a trial of {trial_images} images: {trial:.2f} s in {study_memory:.0f} MB; PyTorch {torch_trial:.1f} s in batches of {inference_batch}: {torch_trial / trial:.1f}x"
+    )
     if difference > 0.01:
         raise SystemExit("the two do not compute the same numbers")
 
@@ -115,7 +155,9 @@ def compare(binary: Path, profile: Path, data: Path, out: Path, seconds: float) 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("profiles", nargs="*", type=Path, default=[HERE / "reference.toml"])
-    parser.add_argument("--data", type=Path, help="MNIST's four .gz files; random images without it")
+    parser.add_argument(
+        "--data", type=Path, help="MNIST's four .gz files; random images without it"
+    )
     parser.add_argument("--binary", type=Path, default=HERE.parent / "target/release/d2fab")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--seconds", type=float, default=8.0, help="for each PyTorch figure")
@@ -124,7 +166,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         data = arguments.data.resolve() if arguments.data else write_noise(Path(scratch))
         for profile in arguments.profiles:
-            compare(arguments.binary, profile, data, Path(scratch) / profile.stem, arguments.seconds)
+            compare(
+                arguments.binary, profile, data, Path(scratch) / profile.stem, arguments.seconds
+            )
 
 
 if __name__ == "__main__":

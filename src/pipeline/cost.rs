@@ -70,8 +70,11 @@ fn trial_counts(settings: &ToleranceSettings, layers: usize) -> [usize; 2] {
     let moved =
         settings.directions.iter().map(|d| 4 * d.layers.len() * d.distances.len()).sum::<usize>();
     // Typical of a budget's search and its confirmation.
-    let budget =
-        if settings.budget { [60, 4 * errors * settings.scan_trials + 130] } else { [0; 2] };
+    let budget = if settings.budget {
+        [60 + settings.trials.max(46), 4 * errors * settings.scan_trials]
+    } else {
+        [0; 2]
+    };
     [
         settings.trials + budget[0],
         (ranked + swept + mapped) * settings.scan_trials + moved + budget[1],

@@ -22,7 +22,8 @@ use crate::engine::Engine;
 use crate::error::{Error, InFile, Result};
 use crate::profile::Profile;
 use crate::progress::Progress;
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
@@ -35,6 +36,8 @@ pub struct Pipeline<'a> {
     engine: Engine,
     made: OnceCell<Made>,
     test_images: OnceCell<Option<Images>>,
+    /// The stages that this run has done or reported on.
+    seen: RefCell<HashSet<&'static str>>,
     _lock: File,
 }
 
@@ -71,6 +74,7 @@ impl<'a> Pipeline<'a> {
             engine: Engine::default(),
             made,
             test_images,
+            seen: RefCell::default(),
             _lock: lock,
         })
     }

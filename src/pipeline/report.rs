@@ -28,6 +28,7 @@ impl Pipeline<'_> {
             plane: &read_plane(&self.out.join("evaluate"))?,
             findings: findings.as_ref(),
             trials: &trials,
+            limits: profile.tolerance.limits,
             verification: verification.as_ref(),
             assembly: assembly.as_ref(),
             references: &profile.references,

@@ -67,7 +67,7 @@ impl Pipeline<'_> {
     /// The result of `work` in the folder `name`, or the last one if the design and `inputs` are the same.
     pub(super) fn stage<T: Serialize + DeserializeOwned>(
         &self,
-        name: &str,
+        name: &'static str,
         inputs: &str,
         redo: Redo,
         work: impl FnOnce(&Path) -> Result<T>,
@@ -85,7 +85,9 @@ impl Pipeline<'_> {
                 || redo == Redo::IfFilesAreMissing
                     && stamp.files.iter().all(|file| folder.join(file).exists());
             if stamp.key == key && whole {
-                self.progress.note(&format!("{name}: up to date"));
+                if self.seen.borrow_mut().insert(name) {
+                    self.progress.note(&format!("{name}: up to date"));
+                }
                 return Ok(stamp.result);
             }
         }
@@ -93,6 +95,7 @@ impl Pipeline<'_> {
         for stale in [&path, &folder.join(SUMMARY)].into_iter().filter(|stale| stale.exists()) {
             fs::remove_file(stale).in_file(stale)?;
         }
+        self.seen.borrow_mut().insert(name);
         let result = work(&folder)?;
         let stamp = Stamp { key, files: files_in(&folder), result };
         write_json(&path, &stamp)?;

@@ -39,7 +39,8 @@ pub fn masks(design: &Design) -> Vec<Figure> {
 pub fn heights(design: &Design) -> Vec<Figure> {
     let relief = |layer: usize| {
         let (unit, size) = Dimension::Length.unit_for(design.network.plate.wave_height()?);
-        let shown = Picture::new((design.heights(layer)? / size).view(), unit);
+        let top = design.network.plate.wave_height()? / size;
+        let shown = Picture { top, ..Picture::new((design.heights(layer)? / size).view(), unit) };
         let number = layer + 1;
         Some(picture(&format!("height_{number}"), &format!("Layer {number}: height"), shown))
     };

@@ -17,8 +17,8 @@ use crate::evaluate::Evaluation;
 use crate::fab::Assembly;
 use crate::score::Score;
 use crate::table::Table;
-use crate::tolerance::Findings;
 use crate::tolerance::compare::{Comparison, Entry};
+use crate::tolerance::{Findings, Limits};
 use crate::train::Epoch;
 use crate::verify::Verification;
 use figure::{Bar, Bars, Figure, Plot};
@@ -46,6 +46,8 @@ pub struct Dossier<'a> {
     pub findings: Option<&'a Findings>,
     /// The Monte Carlo trials behind `findings`.
     pub trials: &'a [Score],
+    /// As the profile sets them.
+    pub limits: Limits,
     pub verification: Option<&'a Verification>,
     pub assembly: Option<&'a Assembly>,
     pub references: &'a [Reference],

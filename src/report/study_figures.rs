@@ -50,7 +50,7 @@ pub fn sweeps(designs: &[(&str, &Findings)], merit: &str, references: &[Referenc
             levels: references.iter().map(|r| (r.name.clone(), 100.0 * r.accuracy)).collect(),
         };
         let caption = format!(
-            "The {}, alone. The mean of {}, with the 10th to 90th percentile.",
+            "Only the {} varies. The mean of {}, with the 10th to 90th percentile.",
             error.kind.meaning(),
             scan_effort(first)
         );

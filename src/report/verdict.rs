@@ -6,8 +6,8 @@ use crate::design::errors::{ErrorKind, ErrorSource};
 use crate::design::{Activation, Network};
 use crate::score::Score;
 use crate::stats::share_interval;
-use crate::tolerance::Findings;
 use crate::tolerance::compare::{Comparison, Entry};
+use crate::tolerance::{Findings, Limits};
 use crate::units::{show_length, show_share, significant};
 use crate::verify::MAKEABLE_PARTS;
 use serde::Serialize;
@@ -26,6 +26,10 @@ pub struct Verdict {
     pub findings: Vec<String>,
     /// Where the simulation may differ from the bench.
     pub caveats: Vec<String>,
+}
+
+fn percent(share: f64) -> String {
+    format!("{} %", significant(100.0 * share, 3))
 }
 
 /// What helps against an error, besides a tighter tolerance.
@@ -119,19 +123,26 @@ impl Dossier<'_> {
     ) -> Vec<String> {
         let (study, merit) = (&findings.monte_carlo, self.design.network.merit());
         let mut lines = vec![format!(
-            "Yield: {} of {} simulated builds reach {} (95 % interval: {}).",
-            show_share(study.good_share),
+            "Yield: {} of {} simulated builds {} (95 % interval: {}).",
+            percent(study.good_share),
             study.trials,
-            limits(&study.limits, merit),
+            match self.limits {
+                Limits { accuracy: None, efficiency: None, contrast: None, .. } =>
+                    "stay within 2 points of a perfect one".to_owned(),
+                _ => format!("reach {}", limits(&study.limits, merit)),
+            },
             interval(study.yield_interval)
         )];
-        let good = self.trials.iter().filter(|score| study.limits.met_by(&as_built(score))).count();
+        // The limits that the user set hold for the real part; the default one only for the errors.
+        let good =
+            |score: &&Score| study.limits.met_by(score) && self.limits.met_by(&as_built(score));
+        let good = self.trials.iter().filter(good).count();
         let share = good as f64 / self.trials.len() as f64;
         if share < study.good_share {
             let ends = interval(share_interval(good, self.trials.len()));
             lines[0] += &format!(
-                " Counting the ladder's last rung too, {} do ({ends}).",
-                show_share(share)
+                " That is for thin layers. With the ladder's last rung, {} do ({ends}).",
+                percent(share)
             );
         }
         let allowed = |error: &ErrorSource| {

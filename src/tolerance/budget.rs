@@ -1,21 +1,24 @@
 //! The widest tolerances that still give the wanted yield.
 //!
-//! Each error first gets the size at which it alone uses an equal share of the margin. All are
-//! then scaled together on the scan images, and the result is tried on fresh builds with all images.
+//! Each error first gets the size at which it alone uses an equal share of the margin, on the scan
+//! images. All are then scaled together on a few pilot builds, and fresh builds must confirm it.
 
 use super::{Limits, Study};
 use crate::design::errors::{ErrorModel, ErrorSource};
 use crate::error::Result;
 use crate::score::Score;
-use crate::stats::{least_share, mean};
+use crate::stats::{deviation, least_share, mean};
 use crate::units::significant;
 use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, Normal};
 
 /// The chance of confirming, in one attempt, a budget that does not give the yield.
 const RISK: f64 = 0.05;
 /// Each failed confirmation narrows every tolerance by this factor.
-const NARROWING: f64 = 0.75;
-const ATTEMPTS: u64 = 6;
+const NARROWING: f64 = 0.8;
+const ATTEMPTS: u64 = 8;
+/// The builds whose mean and spread predict the yield at one scale.
+const PILOTS: u64 = 12;
 /// A tolerance stays within this factor of the size in the profile.
 const RANGE: f64 = 64.0;
 
@@ -80,10 +83,14 @@ impl Study<'_> {
         if !limits.met_by(&nominal) {
             return Ok(budget);
         }
-        // The fewest trials that confirm the yield even with one bad build among them.
-        let confirms =
-            |passed: usize, trials: usize| least_share(passed, trials, RISK) >= limits.wanted_yield;
-        budget.trials = (2..).find(|&trials| confirms(trials - 1, trials)).unwrap_or(usize::MAX);
+        // The study's trials, or the fewest that confirm the yield with one bad build among them.
+        let confirms = |bad: usize, trials: usize| {
+            least_share(trials - bad, trials, RISK) >= limits.wanted_yield
+        };
+        let fewest = (2..).find(|&trials| confirms(1, trials)).unwrap_or(usize::MAX);
+        budget.trials =
+            fewest.max(if self.settings.interval.is_some() { 0 } else { self.settings.trials });
+        let most_bad = (1..budget.trials).take_while(|&bad| confirms(bad, budget.trials)).count();
 
         // A score on all images, from how much the scan images lose.
         let estimate = |scan: &Score| Score {
@@ -109,35 +116,24 @@ impl Study<'_> {
             Ok(source.scaled(scale))
         })?);
 
-        self.progress.note("budget: scaling all errors together");
+        // Aiming at somewhat fewer bad builds than are allowed lets most confirmations pass.
+        let aim = 0.7 * most_bad as f64 / budget.trials as f64;
+        let deviations = Normal::standard().inverse_cdf(1.0 - aim);
         let mut scale = widest(allotted.largest_scale(network, RANGE), 3, |scale| {
-            let trials = 0..budget.trials as u64;
-            Ok(self
-                .count_good(&allotted.scaled(scale), trials, |errors, trial| {
-                    Ok(limits.met_by(&estimate(&self.trial(&self.scan, errors, trial)?.score)))
-                })?
-                .is_some())
+            let errors = allotted.scaled(scale);
+            let scores = self.each("budget: all errors", Vec::from_iter(0..PILOTS), |trial| {
+                Ok(self.trial(&self.full, &errors, trial)?.score)
+            })?;
+            Ok((0..limits.margins(&nominal).count()).all(|limit| {
+                let margins: Vec<f64> =
+                    scores.iter().filter_map(|score| limits.margins(score).nth(limit)).collect();
+                mean(margins.iter().copied()) - deviations * deviation(&margins) >= -1e-12
+            }))
         })?;
         for attempt in 1..=ATTEMPTS {
             let tolerances = errors.with(allotted.scaled(scale).sources.iter().map(rounded_down));
-            let first = attempt << 40;
-            let passed = self.count_good(
-                &tolerances,
-                first..first + budget.trials as u64,
-                |errors, trial| {
-                    self.progress.advance(
-                        "budget: fresh builds",
-                        trial - first,
-                        budget.trials as u64,
-                    );
-                    Ok(limits.met_by(&self.trial(&self.full, errors, trial)?.score))
-                },
-            )?;
-            self.progress.advance(
-                "budget: fresh builds",
-                budget.trials as u64,
-                budget.trials as u64,
-            );
+            let passed =
+                self.confirm(&tolerances, &limits, attempt << 40, budget.trials, most_bad)?;
             budget.tolerances = tolerances.sources;
             if let Some(passed) = passed {
                 return Ok(Budget {
@@ -152,20 +148,25 @@ impl Study<'_> {
         Ok(budget)
     }
 
-    /// How many of the builds are good; `None` as soon as two are not.
-    fn count_good(
+    /// How many of the builds numbered from `first` are good; `None` as soon as too many are not.
+    fn confirm(
         &self,
         errors: &ErrorModel,
-        trials: std::ops::Range<u64>,
-        good: impl Fn(&ErrorModel, u64) -> Result<bool>,
+        limits: &Limits,
+        first: u64,
+        trials: usize,
+        most_bad: usize,
     ) -> Result<Option<usize>> {
-        let (mut passed, mut failed) = (0, 0);
-        for trial in trials {
-            *if good(errors, trial)? { &mut passed } else { &mut failed } += 1;
-            if failed > 1 {
-                return Ok(None);
+        let (task, total, mut bad) = ("budget: fresh builds", trials as u64, 0);
+        for trial in 0..total {
+            self.progress.advance(task, trial, total);
+            bad +=
+                usize::from(!limits.met_by(&self.trial(&self.full, errors, first + trial)?.score));
+            if bad > most_bad {
+                break;
             }
         }
-        Ok(Some(passed))
+        self.progress.advance(task, total, total);
+        Ok((bad <= most_bad).then_some(trials - bad))
     }
 }

@@ -49,7 +49,7 @@ impl Default for TrainSettings {
         Self {
             epochs: 5,
             batch: 32,
-            learning_rate: 0.04,
+            learning_rate: 0.08,
             samples_per_pixel: None,
             validation_images: None,
             loss: Loss::default(),

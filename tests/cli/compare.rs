@@ -1,0 +1,48 @@
+//! `compare`.
+
+use crate::desk::{Desk, TINY, number, text};
+
+#[test]
+fn designs_meet_the_same_draws_and_a_copy_differs_by_nothing() {
+    let desk = Desk::new();
+    desk.write("copy.toml", TINY.replace("lateral = \"0.2 mm\"", "lateral = \"2 mm\""));
+    desk.write("other.toml", TINY.replace("seed = 3", "seed = 4"));
+    let found = desk.json("compare job.toml copy.toml other.toml --vote");
+    assert_eq!(found["designs"][1]["difference"]["paired_mean"], 0.0);
+    let draws = |name: &str| {
+        let trials = text(&desk.read(&format!("outputs/compare/trials-{name}.csv")));
+        trials.lines().map(|row| row.splitn(5, ',').last().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(draws("job"), draws("other"));
+    let means = [0, 2].map(|design| number(&found["designs"][design]["study"]["mean_accuracy"]));
+    assert!(
+        (number(&found["designs"][2]["difference"]["paired_mean"]) - (means[1] - means[0])).abs()
+            < 1e-12
+    );
+    assert_eq!(found["vote"]["weights"].as_array().unwrap().len(), 3);
+    assert!(desk.run("train job.toml").1.contains("design: up to date"));
+}
+
+#[test]
+fn variants_and_seeds_each_get_their_own_design() {
+    let desk = Desk::new();
+    let found =
+        desk.json("compare job.toml --vary input.encoding=amplitude,phase --seeds 3 --out here");
+    let phase = &found["designs"][1];
+    assert_eq!(phase["name"], "job-encoding-phase");
+    assert_eq!(
+        phase["seed_accuracies"][2],
+        desk.summary("here/job-encoding-phase-seed-5/evaluate")["accuracy"]
+    );
+    assert!((0.0..=1.0).contains(&number(&phase["difference"]["seed_p_value"])));
+    assert!(text(&desk.read("here/plots/designs.csv")).contains("job-encoding-amplitude"));
+}
+
+#[test]
+fn an_error_that_one_design_cannot_take_is_refused_not_dropped() {
+    let desk = Desk::new();
+    desk.write("near.toml", TINY.replace("\"6 mm\"", "\"0.6 mm\""));
+    desk.write("job.toml", TINY.replace("axial = \"0.1 mm\"", "axial = \"1 mm\""));
+    desk.fails(2, "compare job.toml near.toml", &["near cannot take", "axial"]);
+    assert!(!desk.path("outputs").exists());
+}

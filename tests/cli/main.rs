@@ -1,0 +1,9 @@
+//! The `d2fab` command, used as people use it.
+
+mod built_in;
+mod compare;
+mod desk;
+mod imports;
+mod profiles;
+mod shop;
+mod stages;

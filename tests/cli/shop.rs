@@ -1,0 +1,37 @@
+//! `export` and `verify`.
+
+use crate::desk::{Desk, text};
+
+#[test]
+fn swapped_layers_fail_until_they_are_exported_anew() {
+    let desk = Desk::new();
+    desk.run("run job.toml");
+    let layers = [1, 2].map(|layer| desk.read(&format!("outputs/job/fab/layer_{layer}.stl")));
+    desk.write("outputs/job/fab/layer_1.stl", &layers[1]);
+    desk.write("outputs/job/fab/layer_2.stl", &layers[0]);
+    for command in ["verify", "run"] {
+        desk.fails(1, &format!("{command} job.toml"), &["layer_1.stl", "layer 2"]);
+    }
+    assert!(!desk.path("outputs/job/verify/summary.json").exists());
+    desk.run("export job.toml");
+    assert_eq!(desk.read("outputs/job/fab/layer_1.stl"), layers[0]);
+    assert_eq!(desk.json("verify job.toml")["files_checked"], true);
+}
+
+#[test]
+fn export_needs_a_process_but_the_ladder_does_not() {
+    let desk = Desk::new();
+    desk.fails(2, "export job.toml --set fabrication=", &["[fabrication]"]);
+    assert_eq!(desk.json("verify job.toml --set fabrication=")["files_checked"], false);
+}
+
+#[test]
+fn layers_that_do_not_classify_without_their_activations_are_withheld() {
+    let desk = Desk::new();
+    let job = "job.toml --set network.activation=relu --set data.train_images=2000 --set data.test_images=200";
+    desk.fails(1, &format!("export {job}"), &["falls from", "fabrication.insist"]);
+    assert!(desk.run(&format!("run {job}")).0.starts_with("No files are exported"));
+    assert!(!desk.path("outputs/job/fab").exists());
+    desk.run(&format!("export {job} --set fabrication.insist=true"));
+    assert!(text(&desk.read("outputs/job/fab/assembly.txt")).contains("no known physical form"));
+}

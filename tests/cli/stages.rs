@@ -1,0 +1,135 @@
+//! What a run writes, what it skips, and what it never loses.
+
+use crate::desk::{Desk, number, text};
+use ndarray::Array2;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+#[test]
+fn a_run_writes_the_documented_files() {
+    let desk = Desk::new();
+    let verdict = desk.json("run job.toml");
+    let evaluation = desk.summary("outputs/job/evaluate");
+    assert_eq!(evaluation["images"], 60);
+    let shares: Array2<f32> =
+        ndarray_npy::read_npy(desk.path("outputs/job/evaluate/detectors.npy")).unwrap();
+    assert_eq!(shares.dim(), (60, 10));
+    assert!(shares.rows().into_iter().all(|row| row.sum() > 0.0 && row.sum() < 1.0));
+
+    let trials = text(&desk.read("outputs/job/tolerance/trials.csv"));
+    assert!(
+        trials.starts_with("trial,accuracy,efficiency,contrast,layer1_x_m,layer1_y_m,layer1_z_m")
+    );
+    let accuracies =
+        trials.lines().skip(1).map(|row| row.split(',').nth(1).unwrap().parse::<f64>().unwrap());
+    let study = desk.summary("outputs/job/tolerance");
+    assert!((accuracies.sum::<f64>() / 4.0 - number(&study["mean_accuracy"])).abs() < 1e-12);
+
+    let ladder = desk.summary("outputs/job/verify");
+    let rungs: Vec<_> =
+        ladder["rungs"].as_array().unwrap().iter().map(|rung| &rung["name"]).collect();
+    assert_eq!(
+        rungs,
+        ["ideal", "flat pixels", "material", "quantisation", "files", "thick relief"]
+    );
+    let loss = number(&evaluation["accuracy"]) - number(&study["mean_accuracy"]);
+    let expected = number(&ladder["expected_accuracy"]) - loss;
+    assert!((number(&verdict["expected_accuracy"]) - expected).abs() < 1e-12);
+
+    let page = text(&desk.read("outputs/job/report.html"));
+    assert!(
+        page.find("Expect ").unwrap() < page.find("<svg").unwrap()
+            && page.contains("scalar theory")
+    );
+    assert!(!page.contains("src=") && !page.contains("href=\"http"));
+    for plot in
+        ["phase_2", "height_1", "training", "confusion", "detector_plane_10", "yield", "ladder"]
+    {
+        assert!(text(&desk.read(&format!("outputs/job/plots/{plot}.svg"))).starts_with("<svg"));
+        assert!(text(&desk.read(&format!("outputs/job/plots/{plot}.csv"))).lines().count() > 1);
+    }
+}
+
+#[test]
+fn only_what_a_changed_key_affects_runs_again() {
+    let desk = Desk::new();
+    let skipped = |arguments: &str| {
+        let notes = desk.run(&format!("run job.toml {arguments}")).1;
+        let stages = notes.lines().filter_map(|line| line.strip_suffix(": up to date"));
+        stages.collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(skipped(""), "");
+    assert_eq!(skipped(""), "design masks evaluate tolerance fab verify plots");
+    let four = desk.read("outputs/job/tolerance/trials.csv");
+    assert_eq!(skipped("--set tolerance.trials=6"), "design masks evaluate fab verify");
+    assert!(desk.read("outputs/job/tolerance/trials.csv").starts_with(&four));
+    std::fs::remove_file(desk.path("outputs/job/fab/layer_2.stl")).unwrap();
+    assert_eq!(skipped("--set tolerance.trials=6"), "design masks evaluate tolerance verify plots");
+    assert_eq!(skipped("--set fabrication.step=32um"), "");
+}
+
+#[test]
+fn a_trained_design_is_replaced_only_when_asked_and_then_kept() {
+    let desk = Desk::new();
+    desk.run("train job.toml");
+    let first = desk.read("outputs/job/design.npz");
+    desk.fails(1, "run job.toml --set train.epochs=1", &["train.epochs", "--retrain"]);
+    desk.fails(1, "evaluate job.toml --set optics.gaps=7mm", &["optics.gaps", "--keep-design"]);
+    desk.run("evaluate job.toml --set optics.gaps=7mm --keep-design");
+    assert_eq!(desk.read("outputs/job/design.npz"), first);
+    desk.run("train job.toml --set train.epochs=1 --retrain");
+    assert_ne!(desk.read("outputs/job/design.npz"), first);
+    assert_eq!(desk.read("outputs/job/design.1.npz"), first);
+}
+
+#[test]
+fn a_killed_run_resumes_to_the_same_bytes_on_any_number_of_threads() {
+    let (desk, longer) =
+        (Desk::new(), "job.toml --set train.epochs=60 --set train.errors.lateral=0.1mm");
+    desk.run(&format!("tolerance {longer} --out whole --threads 1"));
+    let mut command = desk.command(&format!("train {longer} --out cut --threads 2"));
+    let mut child = command.stderr(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    let mut notes = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(notes.any(|line| line.unwrap().starts_with("epoch 2 ")));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let finished = desk.path("cut/design.npz").exists();
+    let notes = desk.run(&format!("tolerance {longer} --out cut --threads 3")).1;
+    assert!(finished || notes.contains("resuming after epoch"), "{notes}");
+    for file in ["design.npz", "tolerance/trials.csv"] {
+        assert_eq!(desk.read(&format!("cut/{file}")), desk.read(&format!("whole/{file}")));
+    }
+}
+
+#[test]
+fn the_worst_trial_replays_to_its_own_accuracy() {
+    let desk = Desk::new();
+    let replay = desk.json("tolerance job.toml --replay worst");
+    let study = desk.summary("outputs/job/tolerance");
+    assert_eq!(replay["accuracy"], study["accuracy_quantiles"]["min"]);
+    let page = text(
+        &desk.read(&format!("outputs/job/tolerance/trial-{}/report.html", study["worst_trial"])),
+    );
+    assert!(page.contains("layer2_x_m"));
+}
+
+#[test]
+fn users_text_stays_text() {
+    let (desk, name) = (Desk::new(), "=<script>&\"x");
+    let references = format!("[[report.references]]\nname = '{name}'\naccuracy = 0.5\n");
+    let rows = (0..40).map(|row| {
+        format!(
+            "{},{}\n",
+            ["\"=<script>&\"\"x\"", "plain"][row % 2],
+            ["1,0,0,0", "0,0,0,1"][row % 2]
+        )
+    });
+    desk.write("images.csv", "label,a,b,c,d\n".to_owned() + &rows.collect::<String>());
+    desk.write("job.toml", crate::desk::TINY.replace("mnist-sample", "images.csv") + &references);
+    desk.run("run job.toml --set tolerance.sweeps=true");
+    for file in ["report.html", "plots/robustness_lateral.svg", "plots/confusion.svg"] {
+        let shown = text(&desk.read(&format!("outputs/job/{file}")));
+        assert!(shown.contains("&lt;script&gt;") && !shown.contains("<script"), "{file}");
+    }
+    assert!(text(&desk.read("outputs/job/plots/confusion.csv")).contains("\n\"'=<script>"));
+}
