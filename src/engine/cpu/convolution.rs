@@ -79,7 +79,13 @@ impl Convolution {
             let sources = scratch.turned.chunks_exact(stride).zip(row_bins.chunks_exact(LANES));
             for ((source, row_bins), block) in sources.zip(blocks.by_ref()) {
                 for (parity, bins) in PARITIES.into_iter().zip(block.chunks_exact_mut(across.len)) {
-                    across.forward(simd, parity, &source[..kernel.shape[1]], bins, &mut scratch.line);
+                    across.forward(
+                        simd,
+                        parity,
+                        &source[..kernel.shape[1]],
+                        bins,
+                        &mut scratch.line,
+                    );
                 }
                 let mut row_factors = Packet::ZERO;
                 for (lane, &bin) in row_bins.iter().enumerate() {

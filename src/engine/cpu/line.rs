@@ -168,7 +168,14 @@ impl Line {
     }
 
     /// The first pass. Lengths other than `len` are first padded or folded to it in `spare`.
-    fn enter<S: Simd>(&self, simd: S, parity: Parity, points: &[Packet], bins: &mut [Packet], spare: &mut [Packet]) {
+    fn enter<S: Simd>(
+        &self,
+        simd: S,
+        parity: Parity,
+        points: &[Packet],
+        bins: &mut [Packet],
+        spare: &mut [Packet],
+    ) {
         let points = if points.len() == self.len {
             points
         } else {
@@ -185,11 +192,20 @@ impl Line {
     }
 
     /// The last pass. Lengths other than `len` are then cut or unfolded from `spare`.
-    fn leave<S: Simd>(&self, simd: S, parity: Parity, bins: &[Packet], points: &mut [Packet], spare: &mut [Packet]) {
+    fn leave<S: Simd>(
+        &self,
+        simd: S,
+        parity: Parity,
+        bins: &[Packet],
+        points: &mut [Packet],
+        spare: &mut [Packet],
+    ) {
         let direct = points.len() == self.len;
         let to = if direct { &mut *points } else { &mut spare[..self.len] };
         match (parity, direct) {
-            (Parity::Even, _) => last_pass::<S, false, false>(simd, &self.passes[0].twiddles, bins, to),
+            (Parity::Even, _) => {
+                last_pass::<S, false, false>(simd, &self.passes[0].twiddles, bins, to)
+            }
             (Parity::Odd, false) => last_pass::<S, true, false>(simd, &self.odd_twiddles, bins, to),
             (Parity::Odd, true) => last_pass::<S, true, true>(simd, &self.odd_twiddles, bins, to),
         }
@@ -205,7 +221,12 @@ impl Line {
 /// Radix eight with the odd bins' half-step folded in: for each offset, half of the bins of a
 /// 16-point transform whose upper half is zero. They go four at a time, which fits the registers.
 #[inline(never)]
-fn first_pass<S: Simd, const ODD: bool>(simd: S, twiddles: &[Complex32], points: &[Packet], bins: &mut [Packet]) {
+fn first_pass<S: Simd, const ODD: bool>(
+    simd: S,
+    twiddles: &[Complex32],
+    points: &[Packet],
+    bins: &mut [Packet],
+) {
     let stride = twiddles.len() / 8;
     assert!(points.len() == 8 * stride && bins.len() == 8 * stride);
     let (from, to) = (points.as_ptr(), bins.as_mut_ptr());
@@ -238,7 +259,12 @@ fn first_pass<S: Simd, const ODD: bool>(simd: S, twiddles: &[Complex32], points:
 
 /// The adjoint of [`first_pass`], which sets the points or adds to them.
 #[inline(never)]
-fn last_pass<S: Simd, const ODD: bool, const ADD: bool>(simd: S, twiddles: &[Complex32], bins: &[Packet], points: &mut [Packet]) {
+fn last_pass<S: Simd, const ODD: bool, const ADD: bool>(
+    simd: S,
+    twiddles: &[Complex32],
+    bins: &[Packet],
+    points: &mut [Packet],
+) {
     let stride = twiddles.len() / 8;
     assert!(points.len() == 8 * stride && bins.len() == 8 * stride);
     let (from, to) = (bins.as_ptr(), points.as_mut_ptr());
