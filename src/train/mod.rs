@@ -128,10 +128,10 @@ impl Trainer<'_> {
     ) -> Result<Checkpoint> {
         let network = state.design.network.clone();
         let schedule = Schedule::new(self.settings, &network, self.images.len());
-        if !self.settings.for_process {
-            state.design.network.plate = network.plate.without_body().lossless();
-        }
         while state.history.len() < self.settings.epochs {
+            if !self.settings.for_process {
+                state.design.network.plate = network.plate.without_body().lossless();
+            }
             let started = std::time::Instant::now();
             let epoch = self.epoch(&mut state, &schedule)?;
             let validation = epoch
@@ -146,9 +146,9 @@ impl Trainer<'_> {
                 started.elapsed().as_secs_f64()
             ));
             state.history.push(epoch);
+            state.design.network = network.clone();
             save(&state)?;
         }
-        state.design.network = network;
         Ok(state)
     }
 
