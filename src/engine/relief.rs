@@ -32,8 +32,8 @@ impl Builder<'_> {
         let samples = network.samples_per_pixel * network.layers[layer].binning;
         let coated = Plate { bare_faces: false, ..plate };
 
-        let mut faces: Array2<Complex32> =
-            surface.delays().mapv(|delay| narrow(plate.faces(delay.into())));
+        let delays = surface.delays();
+        let mut faces: Array2<Complex32> = delays.mapv(|delay| narrow(plate.faces(delay.into())));
         if let Some(amplitudes) = design.parameters.get(Parameter::Amplitude(layer)) {
             faces.zip_mut_with(amplitudes, |face, amplitude| *face *= amplitude);
         }
@@ -45,8 +45,7 @@ impl Builder<'_> {
             } else {
                 slice as f64
             };
-            let fills =
-                surface.delays().mapv(|whole| (f64::from(whole) / delay - level).clamp(0.0, 1.0));
+            let fills = delays.mapv(|whole| (f64::from(whole) / delay - level).clamp(0.0, 1.0));
             let [solid, clear] = [0, 1].map(|medium| {
                 let share = |fill: f64| if medium == 0 { fill } else { 1.0 - fill };
                 let values =

@@ -20,6 +20,10 @@ pub struct Surface<'a> {
     /// The delay of each pixel, in radians. With overlay errors there is one array for each etch
     /// mask, and they add up.
     delays: Vec<Array2<f32>>,
+    /// The delay that a radian of the design's phase gives in this build.
+    stretch: f32,
+    /// The pixels whose delay does not follow their phase.
+    dead: Vec<(usize, usize)>,
     amplitudes: Option<&'a Array2<f32>>,
     response: Response,
     /// Samples along the side of a pixel.
@@ -46,16 +50,17 @@ impl<'a> Surface<'a> {
             Some((designed, actual)) => designed / actual,
             None => nominal.wavelength / plate.wavelength,
         };
-        let stretch = chromatic * (1.0 + draw.height_scale);
+        let stretch = (chromatic * (1.0 + draw.height_scale)) as f32;
         let per_metre = plate.wave_height().map_or(0.0, |height| TAU / height);
         let mut delays = match draw.etch_depths.is_empty() && draw.overlays.is_empty() {
             true => vec![nominal.built_phases(design.phase(layer), quantisation)],
             false => etched(design.phase(layer), nominal, draw),
         };
-        delays.iter_mut().for_each(|delay| *delay *= stretch as f32);
+        delays.iter_mut().for_each(|delay| *delay *= stretch);
 
         let samples = network.samples_per_pixel * network.layers[layer].binning;
         let mut roughness: Option<Array2<Complex32>> = None;
+        let mut dead = Vec::new();
         for error in &draw.pixel_errors {
             let (source, mut random) = (&error.source, stream("pixels", &[error.seed]));
             match source.kind {
@@ -76,6 +81,7 @@ impl<'a> Surface<'a> {
                     for pixel in ndarray::indices(delays[0].dim()) {
                         if random.random::<f64>() < source.size {
                             delays.iter_mut().for_each(|delay| delay[pixel] = 0.0);
+                            dead.push(pixel);
                         }
                     }
                 }
@@ -96,6 +102,8 @@ impl<'a> Surface<'a> {
                 samples,
             ),
             delays,
+            stretch,
+            dead,
             amplitudes: design.parameters.get(Parameter::Amplitude(layer)),
             response: Response::new(plate),
             samples,
@@ -104,8 +112,8 @@ impl<'a> Surface<'a> {
     }
 
     /// The delay of each pixel, in radians.
-    pub fn delays(&self) -> &Array2<f32> {
-        &self.delays[0]
+    pub fn delays(&self) -> Array2<f32> {
+        self.delays[1..].iter().fold(self.delays[0].clone(), |sum, etch| sum + etch)
     }
 
     /// What each sample of the field is multiplied by.
@@ -149,31 +157,37 @@ impl<'a> Surface<'a> {
         if let Some(roughness) = &self.roughness {
             gradient.zip_mut_with(roughness, |gradient, factor| *gradient *= factor.conj());
         }
-        // Σ conj(gradient) · transmission over each pixel, without its amplitude.
-        let sums = match &self.outline {
+        // conj(gradient) · transmission has the amplitude's part as its real part, and the
+        // delay's as minus its imaginary part.
+        let [mut phase, amplitude] = match &self.outline {
             None => {
                 let mut sums = sum_blocks(gradient, self.samples);
                 sums.zip_mut_with(&self.delays[0], |sum, &delay| {
                     *sum = sum.conj() * self.response.at(delay)
                 });
-                sums
+                let mut phase = sums.mapv(|sum| -sum.im);
+                if let Some(amplitudes) = self.amplitudes {
+                    phase *= amplitudes;
+                }
+                [phase, sums.mapv(|sum| sum.re)]
             }
             Some(outline) => {
-                let mut sums = Array2::<Complex32>::zeros(self.delays[0].dim());
+                let [mut phase, mut amplitude] =
+                    [0; 2].map(|_| Array2::zeros(self.delays[0].dim()));
                 outline.visit(&self.delays, |sample, patch| {
                     if let Some((pixel, delay)) = patch.modulated {
-                        sums[pixel] +=
+                        let product =
                             gradient[sample].conj() * self.response.at(delay) * patch.area;
+                        amplitude[pixel] += product.re;
+                        patch.share_out(-product.im * self.amplitude(pixel), &mut phase);
                     }
                 });
-                sums
+                [phase, amplitude]
             }
         };
-        let mut phase = sums.mapv(|sum| -sum.im);
-        if let Some(amplitudes) = self.amplitudes {
-            phase *= amplitudes;
-        }
-        [phase, sums.mapv(|sum| sum.re)]
+        phase *= self.stretch;
+        self.dead.iter().for_each(|&pixel| phase[pixel] = 0.0);
+        [phase, amplitude]
     }
 }
 

@@ -30,6 +30,25 @@ pub struct Patch {
     pub area: f32,
     /// The pixel that it lies in and its delay; `None` on a rim.
     pub modulated: Option<([usize; 2], f32)>,
+    /// Of the first array of delays, down and across.
+    taps: [Tap; 2],
+}
+
+/// A pixel, its neighbour, and how far up the slope towards that neighbour a place lies.
+type Tap = (usize, usize, f32);
+
+impl Patch {
+    /// Adds `value` to the pixels that make this patch's delay, each by its weight.
+    #[inline]
+    pub fn share_out(&self, value: f32, sums: &mut Array2<f32>) {
+        let [(row, next_row, down), (column, next_column, across)] = self.taps;
+        sums[[row, column]] += value * (1.0 - down) * (1.0 - across);
+        if down != 0.0 || across != 0.0 {
+            sums[[row, next_column]] += value * (1.0 - down) * across;
+            sums[[next_row, column]] += value * down * (1.0 - across);
+            sums[[next_row, next_column]] += value * down * across;
+        }
+    }
 }
 
 /// A stretch of one axis within a sample.
@@ -37,8 +56,8 @@ pub struct Patch {
 struct Stretch {
     share: f32,
     on_rim: bool,
-    /// For each array of delays: the pixel, its neighbour, and how far up the slope towards it.
-    taps: [(usize, usize, f32); MOST_MASKS],
+    /// For each array of delays.
+    taps: [Tap; MOST_MASKS],
 }
 
 impl Outline {
@@ -83,7 +102,8 @@ impl Outline {
                         let pixel = [y.taps[0].0, x.taps[0].0];
                         let modulated =
                             (!y.on_rim && !x.on_rim).then(|| (pixel, delay(delays, y, x)));
-                        visit([row, column], Patch { area: y.share * x.share, modulated });
+                        let taps = [y.taps[0], x.taps[0]];
+                        visit([row, column], Patch { area: y.share * x.share, modulated, taps });
                     }
                 }
             }
