@@ -5,6 +5,9 @@ use ndarray::Array2;
 use num_complex::{Complex32, Complex64};
 use std::f64::consts::TAU;
 
+/// The obliquity of light steeper than this cosine is taken as that of light this steep.
+const STEEPEST: f64 = 0.2;
+
 /// Propagation from the samples of one window to those of another.
 ///
 /// The whole samples of a shift move the lags that are read from the impulse response, which is
@@ -17,6 +20,9 @@ pub struct Hop {
     pub anchor: Path,
     /// How far the frame of `to` lies from the frame of `from`, in samples: `[y, x]`.
     pub shift: [f64; 2],
+    /// The slopes `[y, x]` of the surface that the field at `from` was gathered from. A plane wave
+    /// leaves it with the obliquity factor 1 − slope · tan θ.
+    pub slopes: [f64; 2],
     pub from: Window,
     pub to: Window,
 }
@@ -26,7 +32,9 @@ pub struct Correction {
     /// For each axis, by bin from the most negative.
     ramps: [Vec<Complex32>; 2],
     /// By the size of the row bin and of the column bin.
-    pub change: Option<Array2<Complex32>>,
+    change: Option<Array2<Complex32>>,
+    /// For each axis the slope times the frequency of one bin, and 1 / f_z laid out as `change`.
+    obliquity: Option<([f32; 2], Array2<f32>)>,
 }
 
 impl Correction {
@@ -34,12 +42,27 @@ impl Correction {
     pub fn ramp(&self, axis: usize, bin: isize) -> Complex32 {
         self.ramps[axis][(bin + self.ramps[axis].len() as isize / 2) as usize]
     }
+
+    /// Whether the ramps are all of it.
+    pub fn is_separable(&self) -> bool {
+        self.change.is_none() && self.obliquity.is_none()
+    }
+
+    /// All but the ramps, at a row bin and a column bin.
+    #[inline]
+    pub fn rest(&self, bins: [isize; 2]) -> Complex32 {
+        let sizes = bins.map(isize::unsigned_abs);
+        let change = self.change.as_ref().map_or(Complex32::ONE, |change| change[sizes]);
+        self.obliquity.as_ref().map_or(change, |([down, across], inverse)| {
+            change * (1.0 - (down * bins[0] as f32 + across * bins[1] as f32) * inverse[sizes])
+        })
+    }
 }
 
 impl Hop {
     /// Whether nothing was drawn for this hop, so that it is worth keeping.
     pub fn is_undisturbed(&self) -> bool {
-        self.path == self.anchor && self.shift == [0.0; 2]
+        self.path == self.anchor && self.shift == [0.0; 2] && self.slopes == [0.0; 2]
     }
 
     /// The shortest transforms that wrap nothing around.
@@ -76,7 +99,7 @@ impl Hop {
     /// `None` where the anchor's transfer function is already right.
     pub fn correction(&self, periods: Shape, spacing: f64) -> Option<Correction> {
         let fractions = self.shift.map(|shift| shift - shift.round());
-        if self.path == self.anchor && fractions == [0.0; 2] {
+        if self.path == self.anchor && fractions == [0.0; 2] && self.slopes == [0.0; 2] {
             return None;
         }
         let ramps = [0, 1].map(|axis| {
@@ -89,12 +112,13 @@ impl Hop {
             };
             (-half..=half).map(ramp).collect()
         });
+        let widths = periods.map(|period| 1.0 / (period as f64 * spacing));
+        let squared = |axis: usize, bin: usize| (bin as f64 * widths[axis]).powi(2);
+        let quadrant = periods.map(|period| period / 2 + 1);
         let change = (self.path != self.anchor).then(|| {
-            let squared =
-                |axis: usize, bin: usize| (bin as f64 / (periods[axis] as f64 * spacing)).powi(2);
             let evanescent = self.path.cutoff().max(self.anchor.cutoff()).powi(2);
             let grazing = self.path.change_from(&self.anchor, evanescent);
-            Array2::from_shape_fn(periods.map(|period| period / 2 + 1), |(row, column)| {
+            Array2::from_shape_fn(quadrant, |(row, column)| {
                 let squared = squared(0, row) + squared(1, column);
                 narrow(if squared < evanescent {
                     self.path.change_from(&self.anchor, squared)
@@ -103,6 +127,16 @@ impl Hop {
                 })
             })
         });
-        Some(Correction { ramps, change })
+        let obliquity = (self.slopes != [0.0; 2]).then(|| {
+            let cutoff = self.path.cutoff();
+            let inverse = Array2::from_shape_fn(quadrant, |(row, column)| {
+                let axial = cutoff * cutoff - squared(0, row) - squared(1, column);
+                // Evanescent waves carry no power, so they fade from the grazing waves' factor.
+                let fade = (axial / (cutoff * cutoff)).min(0.0).exp();
+                (fade / axial.max((STEEPEST * cutoff).powi(2)).sqrt()) as f32
+            });
+            ([0, 1].map(|axis| (self.slopes[axis] * widths[axis]) as f32), inverse)
+        });
+        Some(Correction { ramps, change, obliquity })
     }
 }

@@ -18,7 +18,8 @@ pub struct Scene<'a> {
     pub design: &'a Design,
     pub draw: Draw,
     pub simulator: Simulator,
-    /// Whether to cross each relief slice by slice instead of taking it as thin.
+    /// Whether to cross each relief slice by slice instead of taking it as thin. Such a relief
+    /// has no tilt, no roughness and no error that moves a pixel's edges.
     pub thick: bool,
     /// How far each phase has moved to its level, from 0 to 1. Only training sets less than 1.
     pub quantisation: f64,
@@ -83,7 +84,7 @@ impl<'a> Scene<'a> {
                 if self.thick { builder.relief_depth(layer, &surfaces[layer]) } else { 0.0 };
             let (before, after) =
                 if network.layers[layer].reversed { (depth, 0.0) } else { (0.0, depth) };
-            let window = aperture.widened(builder.tilt_margin(layer));
+            let window = aperture.widened(if depth > 0.0 { 0 } else { builder.tilt_margin(layer) });
             at = builder.cross_gap(at, layer, crossed + before, window);
             crossed = after;
             for (skip, _) in network.skips.iter().enumerate().filter(|(_, skip)| skip.to == layer) {
@@ -171,8 +172,8 @@ impl<'a> Builder<'a> {
             return self.push_into(from, Action::Reframe, to);
         }
         let shift = [shift[1], shift[0]].map(|metres| metres / self.graph.spacing);
-        let hop =
-            Hop { anchor: path.anchor(nominal), path, shift, from: self.graph.windows[from], to };
+        let (anchor, window) = (path.anchor(nominal), self.graph.windows[from]);
+        let hop = Hop { anchor, path, shift, slopes: [0.0; 2], from: window, to };
         self.push_into(from, Action::Hop(Box::new(hop)), to)
     }
 

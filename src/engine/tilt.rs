@@ -1,9 +1,11 @@
 //! A tilted layer: an axial displacement that varies across the plate.
 //!
 //! Carrying the field to a displaced point, through it and back is a smooth function of the
-//! displacement, so it is interpolated between a few parallel planes at Chebyshev points.
+//! displacement, so it is interpolated between a few parallel planes at Chebyshev points. A last
+//! step weights each plane wave by how squarely it leaves the layer.
 
 use super::graph::{Action, Port};
+use super::hop::Hop;
 use super::scene::Builder;
 use crate::optics::Path;
 use std::f64::consts::{PI, TAU};
@@ -71,6 +73,9 @@ impl Builder<'_> {
             at = self.hop(at, step(-plane), &step(0.0), [0.0; 2], window);
             sum = Some(sum.map_or(at, |sum| self.push(at, Action::Add(sum))));
         }
-        sum.unwrap_or(from)
+        let (path, slopes) = (step(0.0), [slopes[1], slopes[0]]);
+        let hop =
+            Hop { anchor: path.clone(), path, shift: [0.0; 2], slopes, from: window, to: window };
+        self.push(sum.unwrap_or(from), Action::Hop(Box::new(hop)))
     }
 }

@@ -96,10 +96,10 @@ impl Convolution {
                     if let Some(correction) = correction {
                         factor = factor * Vector::splat(simd, correction.ramp(1, bin));
                     }
-                    if let Some(change) = correction.and_then(|c| c.change.as_ref()) {
+                    if let Some(correction) = correction.filter(|c| !c.is_separable()) {
                         let mut changes = Packet::ZERO;
-                        for (lane, row_bin) in row_bins.iter().enumerate() {
-                            changes.set(lane, change[[row_bin.unsigned_abs(), bin.unsigned_abs()]]);
+                        for (lane, &row_bin) in row_bins.iter().enumerate() {
+                            changes.set(lane, correction.rest([row_bin, bin]));
                         }
                         factor = factor * changes.load(simd);
                     }
