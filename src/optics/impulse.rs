@@ -93,7 +93,11 @@ impl Impulse {
 
 /// Whether sampling the closed form aliases nothing.
 fn resolves(path: &Path, spacing: f64) -> bool {
-    path.slabs.is_empty() && spacing * path.cutoff() <= 0.5 && path.air.thickness >= 8.0 * spacing
+    // What would alias is evanescent, and has decayed by this exponent at the least.
+    let decay = -path.exponent((0.5 / spacing).powi(2)).re;
+    path.slabs.is_empty()
+        && spacing * path.cutoff() <= 0.5
+        && (path.air.thickness >= 8.0 * spacing || decay >= TAU)
 }
 
 /// h = z (1/r − ik) exp(ikr) / 2πr² (Goodman, eq. 3-40, with its near-field term).
