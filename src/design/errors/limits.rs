@@ -1,6 +1,6 @@
 //! How large an error can be before its model stops being true.
 
-use super::{ErrorKind, ErrorModel, ErrorSource, Spread};
+use super::{Axis, ErrorKind, ErrorModel, ErrorSource, Spread};
 use crate::design::Network;
 use crate::process::{Body, Steps};
 use crate::units::show_length;
@@ -101,6 +101,20 @@ impl ErrorSource {
 }
 
 impl ErrorModel {
+    /// The largest value that `source` and the others of its kind can add up to in one place.
+    fn combined_bound(&self, source: &ErrorSource, network: &Network) -> f64 {
+        let places = (0..source.kind.target().count(network))
+            .flat_map(|index| [Axis::X, Axis::Y].map(|axis| (index, axis)));
+        let acts = |source: &ErrorSource, (index, axis): (usize, Axis)| {
+            source.touches(index) && source.axis.is_none_or(|own| own == axis)
+        };
+        let sum = |place| {
+            let twins = self.sources.iter().filter(|s| s.kind == source.kind && acts(s, place));
+            twins.map(ErrorSource::bound).sum()
+        };
+        places.filter(|&place| acts(source, place)).map(sum).fold(0.0, f64::max)
+    }
+
     /// Refuses an error that the design cannot have or that is too large for its model, with the
     /// kind to blame and the remedy.
     pub fn check(&self, network: &Network) -> Result<(), (ErrorKind, String)> {
@@ -109,14 +123,17 @@ impl ErrorModel {
             if let Some(need) = source.needs(network, self.power) {
                 return Err((kind, need));
             }
+            let bound = self.combined_bound(source, network);
             if let Some((limit, reason)) =
-                source.limit(network).filter(|limit| source.bound() > limit.0 * (1.0 + 1e-9))
+                source.limit(network).filter(|limit| bound > limit.0 * (1.0 + 1e-9))
             {
-                let most = source.scaled(limit / source.bound()).show_size();
+                let most = source.scaled(limit / bound).show_size();
+                let others =
+                    if bound > source.bound() { " with the others of its kind" } else { "" };
                 return Err((
                     kind,
                     format!(
-                        "{} is too large for its model ({reason}); use {most} at most",
+                        "{}{others} is too large for its model ({reason}); use {most} at most",
                         source.show_size()
                     ),
                 ));
