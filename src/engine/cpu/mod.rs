@@ -5,6 +5,7 @@ mod convolution;
 mod field;
 mod line;
 mod matrix;
+mod passes;
 mod pointwise;
 mod program;
 mod vector;

@@ -1,0 +1,259 @@
+//! The inner loops of a transform: each is one pass over a line of packets.
+
+use super::butterfly;
+use super::vector::{Packet, Vector};
+use fearless_simd::prelude::*;
+use num_complex::Complex32;
+
+/// Butterflies of `radix` points that lie `stride` apart.
+pub struct Pass {
+    pub radix: usize,
+    pub stride: usize,
+    /// `radix` factors for each offset below `stride`.
+    pub twiddles: Vec<Complex32>,
+}
+
+/// A loop written out, so that its index is a constant and its arrays stay in registers.
+macro_rules! unroll {
+    ($index:ident in [$($value:literal)*] $body:block) => {
+        $({ let $index: usize = $value; $body })*
+    };
+}
+
+/// Radix eight with the odd bins' half-step folded in: for each offset, half of the bins of a
+/// 16-point transform whose upper half is zero. They go four at a time, which fits the registers.
+#[inline(never)]
+pub fn first_pass<S: Simd, const ODD: bool>(
+    simd: S,
+    twiddles: &[Complex32],
+    points: &[Packet],
+    bins: &mut [Packet],
+) {
+    let stride = twiddles.len() / 8;
+    assert!(points.len() == 8 * stride && bins.len() == 8 * stride);
+    let (from, to) = (points.as_ptr(), bins.as_mut_ptr());
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            align_stack();
+            for (offset, twiddles) in twiddles.as_chunks::<8>().0.iter().enumerate() {
+                prefetch::<8>(from.wrapping_add(8 * (stride + offset)));
+                unroll!(half in [0 1] {
+                    let quarter = 2 * half + usize::from(ODD);
+                    // SAFETY: offset + 7 · stride is within both slices.
+                    let at = |k: usize| unsafe { &*from.add(offset + k * stride) };
+                    let mut x = [Packet::ZERO.load(simd); 4];
+                    unroll!(k in [0 1 2 3] {
+                        x[k] = butterfly::sixteenths::<S, false>(butterfly::join::<S, false>(at(k).load(simd), at(k + 4).load(simd), quarter), k * quarter);
+                    });
+                    butterfly::forward(&mut x);
+                    unroll!(k in [0 1 2 3] {
+                        let bin = 2 * k + half;
+                        let value = if ODD || bin > 0 { x[k] * Vector::splat(simd, twiddles[bin]) } else { x[k] };
+                        // SAFETY: as above.
+                        unsafe { &mut *to.add(offset + bin * stride) }.store(value);
+                    });
+                });
+            }
+        },
+    );
+}
+
+/// The adjoint of [`first_pass`], which sets the points or adds to them.
+#[inline(never)]
+pub fn last_pass<S: Simd, const ODD: bool, const ADD: bool>(
+    simd: S,
+    twiddles: &[Complex32],
+    bins: &[Packet],
+    points: &mut [Packet],
+) {
+    let stride = twiddles.len() / 8;
+    assert!(points.len() == 8 * stride && bins.len() == 8 * stride);
+    let (from, to) = (bins.as_ptr(), points.as_mut_ptr());
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            align_stack();
+            for (offset, twiddles) in twiddles.as_chunks::<8>().0.iter().enumerate() {
+                prefetch::<8>(to.wrapping_add(8 * (stride + offset)));
+                let mut halves = [[Packet::ZERO.load(simd); 4]; 2];
+                unroll!(half in [0 1] {
+                    let x = &mut halves[half];
+                    unroll!(k in [0 1 2 3] {
+                        let bin = 2 * k + half;
+                        // SAFETY: offset + 7 · stride is within both slices.
+                        let value = unsafe { &*from.add(offset + bin * stride) }.load(simd);
+                        x[k] = if ODD || bin > 0 { value.mul_conj(Vector::splat(simd, twiddles[bin])) } else { value };
+                    });
+                    butterfly::inverse(x);
+                });
+                unroll!(k in [0 1 2 3] {
+                    let first = butterfly::sixteenths::<S, true>(halves[0][k], k * usize::from(ODD));
+                    let second = butterfly::sixteenths::<S, true>(halves[1][k], k * (2 + usize::from(ODD)));
+                    // SAFETY: as above, and the two places differ.
+                    let (low, high) = unsafe { (&mut *to.add(offset + k * stride), &mut *to.add(offset + (k + 4) * stride)) };
+                    low.store(if ADD { low.load(simd) + (first + second) } else { first + second });
+                    let before = if ADD { high.load(simd) } else { Packet::ZERO.load(simd) };
+                    high.store(if ODD || ADD { butterfly::join::<S, true>(before, first - second, usize::from(ODD)) } else { first - second });
+                });
+            }
+        },
+    );
+}
+
+/// Asks for `COUNT` packets that a later line will want. Any address is harmless.
+#[inline(always)]
+fn prefetch<const COUNT: usize>(start: *const Packet) {
+    #[cfg(target_arch = "x86_64")]
+    for packet in 0..COUNT {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: SSE is part of x86-64, and a prefetch never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(start.wrapping_add(packet).cast()) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = start;
+}
+
+impl Pass {
+    #[inline(never)]
+    pub fn run<S: Simd, const R: usize, const INVERSE: bool>(&self, simd: S, bins: &mut [Packet]) {
+        let (stride, twiddles) = (self.stride, self.twiddles.as_chunks::<R>().0);
+        assert!(twiddles.len() == stride);
+        simd.vectorize(
+            #[inline(always)]
+            move || {
+                align_stack();
+                for block in bins.chunks_exact_mut(R * stride) {
+                    let start = block.as_mut_ptr();
+                    // SAFETY: every offset + (R − 1) · stride is within the block.
+                    unsafe {
+                        butterfly_at::<S, R, INVERSE>(simd, start, stride, None);
+                        for (offset, twiddles) in twiddles.iter().enumerate().skip(1) {
+                            butterfly_at::<S, R, INVERSE>(
+                                simd,
+                                start.add(offset),
+                                stride,
+                                Some(twiddles),
+                            );
+                        }
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// # Safety
+/// `start` points to `R` packets that lie `stride` apart.
+#[inline(always)]
+unsafe fn butterfly_at<S: Simd, const R: usize, const INVERSE: bool>(
+    simd: S,
+    start: *mut Packet,
+    stride: usize,
+    twiddles: Option<&[Complex32; R]>,
+) {
+    // SAFETY: the caller's promise.
+    let mut x = unsafe { gather::<S, R>(simd, start, stride) };
+    if !INVERSE {
+        butterfly::forward(&mut x);
+    }
+    if let Some(twiddles) = twiddles {
+        rotate::<S, R, INVERSE>(&mut x, twiddles);
+    }
+    if INVERSE {
+        butterfly::inverse(&mut x);
+    }
+    // SAFETY: the caller's promise.
+    unsafe { scatter::<S, R>(x, start, stride) };
+}
+
+/// The innermost forward pass, the product with the spectrum and the first inverse pass, without
+/// leaving the registers.
+#[inline(never)]
+pub fn filter<S: Simd, const R: usize, const ADJOINT: bool>(
+    simd: S,
+    bins: &mut [Packet],
+    factors: &[Packet],
+) {
+    let ahead = factors.len();
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            for (block, factors) in
+                bins.as_chunks_mut::<R>().0.iter_mut().zip(factors.as_chunks::<R>().0)
+            {
+                prefetch::<R>(factors.as_ptr().wrapping_add(ahead));
+                let mut x = [block[0].load(simd); R];
+                for k in 1..R {
+                    x[k] = block[k].load(simd);
+                }
+                butterfly::forward(&mut x);
+                for k in 0..R {
+                    let factor = factors[k].load(simd);
+                    x[k] = if ADJOINT { x[k].mul_conj(factor) } else { x[k] * factor };
+                }
+                butterfly::inverse(&mut x);
+                for k in 0..R {
+                    block[k].store(x[k]);
+                }
+            }
+        },
+    );
+}
+
+#[inline(never)]
+pub fn accumulate<S: Simd>(simd: S, from: &[Packet], to: &mut [Packet], subtract: bool) {
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let sign = fearless_simd::f32x8::splat(simd, if subtract { -1.0 } else { 1.0 });
+            for (sum, term) in to.iter_mut().zip(from) {
+                sum.store(term.load(simd).scale_add(sign, sum.load(simd)));
+            }
+        },
+    );
+}
+
+/// Multiplies all points but the first by their twiddles, or by the conjugates.
+#[inline(always)]
+fn rotate<S: Simd, const R: usize, const BACK: bool>(
+    x: &mut [Vector<S>; R],
+    twiddles: &[Complex32; R],
+) {
+    for k in 1..R {
+        let twiddle = Vector::splat(x[k].re.simd, twiddles[k]);
+        x[k] = if BACK { x[k].mul_conj(twiddle) } else { x[k] * twiddle };
+    }
+}
+
+/// # Safety
+/// `start` points to `R` packets that lie `stride` apart.
+#[inline(always)]
+unsafe fn gather<S: Simd, const R: usize>(
+    simd: S,
+    start: *const Packet,
+    stride: usize,
+) -> [Vector<S>; R] {
+    let mut x = [Packet::ZERO.load(simd); R];
+    for (k, point) in x.iter_mut().enumerate() {
+        // SAFETY: the caller's promise.
+        *point = unsafe { &*start.add(k * stride) }.load(simd);
+    }
+    x
+}
+
+/// # Safety
+/// `start` points to `R` packets that lie `stride` apart.
+#[inline(always)]
+unsafe fn scatter<S: Simd, const R: usize>(x: [Vector<S>; R], start: *mut Packet, stride: usize) {
+    for (k, &point) in x.iter().enumerate() {
+        // SAFETY: the caller's promise.
+        unsafe { &mut *start.add(k * stride) }.store(point);
+    }
+}
+
+/// Makes the compiler align the frame, so that a spilled register never straddles two cache lines.
+#[inline(always)]
+fn align_stack() {
+    std::hint::black_box(&mut std::mem::MaybeUninit::<Packet>::uninit());
+}
