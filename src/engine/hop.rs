@@ -1,9 +1,9 @@
 //! One hop between two windows, as any back end must compute it.
 
-use crate::optics::{Path, Shape, Window, narrow};
+use crate::optics::{Path, Shape, Simulator, Window, narrow};
 use ndarray::Array2;
 use num_complex::{Complex32, Complex64};
-use std::f64::consts::TAU;
+use std::f64::consts::{FRAC_PI_2, TAU};
 
 /// The obliquity of light steeper than this cosine is taken as that of light this steep.
 const STEEPEST: f64 = 0.2;
@@ -96,17 +96,41 @@ impl Hop {
         })
     }
 
+    /// The highest frequency along `axis` in the impulse response at the lags that are read.
+    /// Higher bins hold only the cut at the last lag, which a correction must not spread.
+    fn band(&self, axis: usize, period: usize, spacing: f64) -> f64 {
+        let lag = self.lags(axis, period).into_iter().max().unwrap_or(0) as f64 * spacing;
+        let (cutoff, air) = (self.anchor.cutoff(), self.anchor.air.thickness);
+        // The ray to the last lag, two Fresnel zones beside it, and the near field.
+        let rays = cutoff * lag / lag.hypot(air) + 2.0 * (cutoff / air).sqrt();
+        rays.min(cutoff).hypot(1.5 / air)
+    }
+
     /// `None` where the anchor's transfer function is already right.
-    pub fn correction(&self, periods: Shape, spacing: f64) -> Option<Correction> {
+    pub fn correction(
+        &self,
+        periods: Shape,
+        spacing: f64,
+        simulator: Simulator,
+    ) -> Option<Correction> {
         let fractions = self.shift.map(|shift| shift - shift.round());
         if self.path == self.anchor && fractions == [0.0; 2] && self.slopes == [0.0; 2] {
             return None;
         }
+        let bands = [0, 1].map(|axis| match simulator == Simulator::default() {
+            true => self.band(axis, periods[axis], spacing),
+            false => f64::INFINITY,
+        });
         let ramps = [0, 1].map(|axis| {
-            let half = periods[axis] as isize / 2;
+            let (half, band) = (periods[axis] as isize / 2, bands[axis] * spacing);
             let ramp = |bin: isize| {
-                let factor =
-                    Complex64::cis(TAU * fractions[axis] * bin as f64 / periods[axis] as f64);
+                // Beyond the band the ramp returns to zero: a jump at the Nyquist bin rings far.
+                let cycles = bin as f64 / periods[axis] as f64;
+                let beyond =
+                    if cycles.abs() > band { (cycles.abs() - band) / (0.5 - band) } else { 0.0 };
+                let factor = Complex64::cis(
+                    TAU * fractions[axis] * cycles * (FRAC_PI_2 * beyond).cos().powi(2),
+                );
                 // The Nyquist bin stands for both signs.
                 narrow(if bin.abs() == half { factor.re.into() } else { factor })
             };
@@ -116,14 +140,15 @@ impl Hop {
         let squared = |axis: usize, bin: usize| (bin as f64 * widths[axis]).powi(2);
         let quadrant = periods.map(|period| period / 2 + 1);
         let change = (self.path != self.anchor).then(|| {
-            let evanescent = self.path.cutoff().max(self.anchor.cutoff()).powi(2);
-            let grazing = self.path.change_from(&self.anchor, evanescent);
+            let cutoff = self.path.cutoff().max(self.anchor.cutoff());
+            let highest = cutoff.min(bands[0].hypot(bands[1])).powi(2);
+            let beyond = self.path.change_from(&self.anchor, highest);
             Array2::from_shape_fn(quadrant, |(row, column)| {
                 let squared = squared(0, row) + squared(1, column);
-                narrow(if squared < evanescent {
+                narrow(if squared < highest {
                     self.path.change_from(&self.anchor, squared)
                 } else {
-                    grazing
+                    beyond
                 })
             })
         });

@@ -78,7 +78,7 @@ impl Cpu {
                 self.level,
                 hop,
                 &impulse,
-                hop.correction(periods, graph.spacing).as_ref(),
+                hop.correction(periods, graph.spacing, graph.simulator).as_ref(),
             )
         };
         match hop.is_undisturbed() {
