@@ -72,7 +72,9 @@ impl Impulse {
                 rayleigh_sommerfeld(path, spacing, reach)
             }
             Boundary::Open => {
-                let tapers = reach.map(|lags| Taper::new(path, lags as f64 * spacing));
+                // Fading out grazing waves disturbs the near lags too, unless it starts far away.
+                let least = if spacing * path.cutoff() <= 0.5 { 160 } else { 0 };
+                let tapers = reach.map(|lags| Taper::new(path, lags.max(least) as f64 * spacing));
                 let nodes = tapers.map(|taper| taper.nodes(path, spacing, simulator.kernel));
                 from_spectrum(&nodes, spacing, reach, |fy, fx| {
                     let squared = fy * fy + fx * fx;
