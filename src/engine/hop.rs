@@ -96,14 +96,13 @@ impl Hop {
         })
     }
 
-    /// The highest frequency along `axis` in the impulse response at the lags that are read.
-    /// Higher bins hold only the cut at the last lag, which a correction must not spread.
-    fn band(&self, axis: usize, period: usize, spacing: f64) -> f64 {
-        let lag = self.lags(axis, period).into_iter().max().unwrap_or(0) as f64 * spacing;
-        let (cutoff, air) = (self.anchor.cutoff(), self.anchor.air.thickness);
-        // The ray to the last lag, two Fresnel zones beside it, and the near field.
-        let rays = cutoff * lag / lag.hypot(air) + 2.0 * (cutoff / air).sqrt();
-        rays.min(cutoff).hypot(1.5 / air)
+    /// The frequency of the wave that lands two Fresnel zones beyond `lag`. Higher ones hold only
+    /// the cut at the last lag, which a correction must not spread to the other lags.
+    fn band(&self, lag: f64) -> f64 {
+        let (cutoff, air) =
+            (self.path.cutoff().max(self.anchor.cutoff()), self.anchor.air.thickness);
+        let landing = lag + 2.0 * (air / cutoff).sqrt();
+        cutoff / 1f64.hypot(air / landing)
     }
 
     /// `None` where the anchor's transfer function is already right.
@@ -117,12 +116,16 @@ impl Hop {
         if self.path == self.anchor && fractions == [0.0; 2] && self.slopes == [0.0; 2] {
             return None;
         }
-        let bands = [0, 1].map(|axis| match simulator == Simulator::default() {
-            true => self.band(axis, periods[axis], spacing),
-            false => f64::INFINITY,
+        // Other simulators wrap steep light back in, so that no lag is their last.
+        let last_lags = [0, 1].map(|axis| match self.lags(axis, periods[axis]).into_iter().max() {
+            Some(lag) if simulator == Simulator::default() => lag as f64 * spacing,
+            _ => f64::INFINITY,
         });
+        // Evanescent waves this fine arrive weaker than exp(−3π).
+        let near_field = 1.5 / self.anchor.air.thickness;
         let ramps = [0, 1].map(|axis| {
-            let (half, band) = (periods[axis] as isize / 2, bands[axis] * spacing);
+            let half = periods[axis] as isize / 2;
+            let band = self.band(last_lags[axis]).hypot(near_field) * spacing;
             let ramp = |bin: isize| {
                 // Beyond the band the ramp returns to zero: a jump at the Nyquist bin rings far.
                 let cycles = bin as f64 / periods[axis] as f64;
@@ -140,8 +143,7 @@ impl Hop {
         let squared = |axis: usize, bin: usize| (bin as f64 * widths[axis]).powi(2);
         let quadrant = periods.map(|period| period / 2 + 1);
         let change = (self.path != self.anchor).then(|| {
-            let cutoff = self.path.cutoff().max(self.anchor.cutoff());
-            let highest = cutoff.min(bands[0].hypot(bands[1])).powi(2);
+            let highest = self.band(last_lags[0].hypot(last_lags[1])).powi(2);
             let beyond = self.path.change_from(&self.anchor, highest);
             Array2::from_shape_fn(quadrant, |(row, column)| {
                 let squared = squared(0, row) + squared(1, column);
