@@ -227,7 +227,15 @@ impl<'a> Builder<'a> {
                 .collect(),
             ..Path::open(self.scene.wavelength(), air + z - excess, network.plate.ambient)
         };
-        self.hop(from, path, &nominal, [x, y], to)
+        // A tilted base sets the light aside by t θ (1 − 1/n), towards its own normal.
+        let aside = |axis: usize| -> f64 {
+            let slabs = network.bases_in(gap).zip(&path.slabs);
+            let lever =
+                |slab: &Medium| slab.thickness * (1.0 - network.plate.ambient / slab.index.re);
+            slabs.map(|(layer, slab)| draw.layers[layer].tilt[axis] * lever(slab)).sum()
+        };
+        let shift = [x + aside(0), y + aside(1)];
+        self.hop(from, path, &nominal, shift, to)
     }
 
     /// The thin layer itself, with the part of its phase that follows the image.

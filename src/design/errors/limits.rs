@@ -51,7 +51,11 @@ impl ErrorSource {
             Rotation => {
                 (10f64.to_radians(), "pixels are weighted as if their edges stayed upright")
             }
-            Tilt => (5f64.to_radians(), "a tilted layer is not foreshortened"),
+            Tilt => {
+                // Foreshortening would move the rim by a tenth of a pixel.
+                let foreshortened = (0.2 * network.pitch / half_aperture).sqrt();
+                (foreshortened.min(5f64.to_radians()), "a tilted layer is not foreshortened")
+            }
             HeightScale | EtchDepth => (0.5, "half the depth"),
             Shrinkage => (0.1, "the aperture does not shrink with the pixels"),
             Rounding => (network.pitch / 2.0, "the slopes of two walls would meet"),
