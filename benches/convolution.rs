@@ -97,7 +97,7 @@ impl RustFftHop {
 fn stack(side: usize, layers: usize) -> d2fab::Result<Design> {
     let text = format!(
         "data.source = 'mnist-sample'
-        optics = {{ wavelength = '0.75 mm', pitch = '0.4 mm', pixels = {side}, layers = {layers}, gaps = '30 mm' }}"
+        optics = {{ wavelength = '0.75 mm', pitch = '0.3 mm', pixels = {side}, layers = {layers}, gaps = '30 mm' }}"
     );
     let mut network = Profile::parse(&text, "bench.toml".as_ref(), &[])?.network;
     (network.samples_per_pixel, network.gaps[0]) = (1, 0.0);
@@ -129,7 +129,7 @@ fn compare(side: usize) -> d2fab::Result<()> {
     let ours = propagate(&shallow, 1).remove(0);
     let missed: f32 = ours.iter().zip(&field).map(|(a, b)| (a - b).norm_sqr()).sum();
     let difference = (missed / field.iter().map(Complex32::norm_sqr).sum::<f32>()).sqrt();
-    assert!(difference < 3e-3, "the hops differ by {difference}");
+    assert!(difference < 2e-5, "the hops differ by {difference}");
 
     // The fastest of many rounds, taken in turn, is the least disturbed by other work.
     let mut best = [f64::MAX; 5];
