@@ -121,11 +121,12 @@ impl Hop {
             Some(lag) if simulator == Simulator::default() => lag as f64 * spacing,
             _ => f64::INFINITY,
         });
-        // Evanescent waves this fine arrive weaker than exp(−3π).
-        let near_field = 1.5 / self.anchor.air.thickness;
+        // A ramp keeps one zone's bandwidth more, and the evanescent waves down to exp(−3π).
+        let (cutoff, air) = (self.anchor.cutoff(), self.anchor.air.thickness);
+        let kept = |lag: f64| (self.band(lag) + (cutoff / air).sqrt()).min(cutoff).hypot(1.5 / air);
         let ramps = [0, 1].map(|axis| {
             let half = periods[axis] as isize / 2;
-            let band = self.band(last_lags[axis]).hypot(near_field) * spacing;
+            let band = kept(last_lags[axis]) * spacing;
             let ramp = |bin: isize| {
                 // Beyond the band the ramp returns to zero: a jump at the Nyquist bin rings far.
                 let cycles = bin as f64 / periods[axis] as f64;
