@@ -72,7 +72,9 @@ impl Impulse {
                 rayleigh_sommerfeld(path, spacing, reach)
             }
             Boundary::Open => {
-                let tapers = reach.map(|lags| Taper::new(path, lags as f64 * spacing));
+                // Fading out grazing waves disturbs the near lags too, unless it starts far away.
+                let least = if spacing * path.cutoff() <= 0.5 { 160 } else { 0 };
+                let tapers = reach.map(|lags| Taper::new(path, lags.max(least) as f64 * spacing));
                 let nodes = tapers.map(|taper| taper.nodes(path, spacing, simulator.kernel));
                 from_spectrum(&nodes, spacing, reach, |fy, fx| {
                     let squared = fy * fy + fx * fx;
@@ -93,7 +95,11 @@ impl Impulse {
 
 /// Whether sampling the closed form aliases nothing.
 fn resolves(path: &Path, spacing: f64) -> bool {
-    path.slabs.is_empty() && spacing * path.cutoff() <= 0.5 && path.air.thickness >= 8.0 * spacing
+    // What would alias is evanescent, and has decayed by this exponent at the least.
+    let decay = -path.exponent((0.5 / spacing).powi(2)).re;
+    path.slabs.is_empty()
+        && spacing * path.cutoff() <= 0.5
+        && (path.air.thickness >= 8.0 * spacing || decay >= TAU)
 }
 
 /// h = z (1/r − ik) exp(ikr) / 2πr² (Goodman, eq. 3-40, with its near-field term).
