@@ -2,7 +2,6 @@
 
 use super::TrainSettings;
 use crate::design::Network;
-use std::f64::consts::PI;
 
 /// The share of the steps over which the rate rises.
 const WARM_UP: f64 = 0.02;
@@ -34,10 +33,11 @@ impl Schedule {
         }
     }
 
-    /// A short ramp, then half a cosine.
+    /// A short ramp, then a straight fall to zero, which leaves the last, finely sampled steps
+    /// four times the rate that a cosine would.
     pub fn rate(&self, step: u64) -> f64 {
         let done = (step as f64 + 0.5) / self.steps as f64;
-        self.peak * (done / WARM_UP).min(1.0) * (1.0 + (PI * done).cos()) / 2.0
+        self.peak * (done / WARM_UP).min(1.0) * (1.0 - done)
     }
 
     pub fn samples_per_pixel(&self, step: u64) -> usize {

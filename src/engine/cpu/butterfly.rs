@@ -48,8 +48,8 @@ pub fn sixteenths<S: Simd, const BACK: bool>(x: Vector<S>, count: usize) -> Vect
         0 => return x,
         4 if BACK => return Vector { re: -x.im, im: x.re },
         4 => return Vector { re: x.im, im: -x.re },
-        ..4 => (COS[count], COS[4 - count]),
-        ..8 => (-COS[8 - count], COS[count - 4]),
+        1..4 => (COS[count], COS[4 - count]),
+        5..8 => (-COS[8 - count], COS[count - 4]),
         _ => (-COS[count - 8], -COS[12 - count]),
     };
     x * Vector::splat(x.re.simd, Complex32::new(cos, if BACK { sin } else { -sin }))

@@ -6,7 +6,7 @@ use crate::design::Encoding;
 use crate::engine::graph::Graph;
 use crate::engine::stimuli::Stimuli;
 use crate::optics::Window;
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{Array2, ArrayView2, Axis, azip};
 use num_complex::Complex32;
 use rayon::prelude::*;
 
@@ -20,15 +20,21 @@ fn parts(graph: &Graph) -> usize {
     if let Encoding::Phase(_) = graph.input.encoding { 2 } else { 1 }
 }
 
+/// Whether a detector with `columns` of the matrix M is cheaper to read as xᵀ(MMᵀ)x than as |xM|².
+fn gram_pays(rows: usize, columns: usize, images: usize) -> bool {
+    rows * (columns + images) < columns * images
+}
+
 impl Cpu {
     /// Whether the matrix fits in memory and costs less than propagating every image.
     pub fn matrix_pays(graph: &Graph, stimuli: &Stimuli, detectors: &[Window]) -> bool {
         let sources = stimuli.lit_pixels().len() + 1;
-        let entries =
-            sources * parts(graph) * 2 * detectors.iter().map(|d| d.cells()).sum::<usize>();
+        let (rows, images) = (sources * parts(graph), stimuli.len());
+        let widths = detectors.iter().map(|detector| 2 * detector.cells());
+        let each = |columns: usize| (rows * (columns + images)).min(columns * images) as f64;
         // A product runs about half as fast again as the transforms, for each operation.
-        let products = 1.3 * entries as f64 * stimuli.len() as f64;
-        entries * size_of::<f32>() <= BUDGET
+        let products = 1.3 * rows as f64 * widths.clone().map(each).sum::<f64>();
+        rows * widths.sum::<usize>() * size_of::<f32>() <= BUDGET
             && sources as f64 * graph.cost() + products < stimuli.len() as f64 * graph.cost()
     }
 
@@ -75,6 +81,18 @@ impl Cpu {
         let matrix = ArrayView2::from_shape(shape, bytemuck::cast_slice::<_, f32>(&matrix))
             .expect("the lengths match");
 
+        let mut rest = matrix;
+        let own_columns = |detector: &Window| {
+            let own;
+            (own, rest) = rest.split_at(Axis(1), 2 * detector.cells());
+            own
+        };
+        let columns: Vec<_> = detectors.iter().map(own_columns).collect();
+        let gram = |own: &ArrayView2<f32>| {
+            gram_pays(own.nrows(), own.ncols(), stimuli.len()).then(|| product(own.view(), own.t()))
+        };
+        let grams: Vec<_> = columns.par_iter().map(gram).collect();
+
         let mut powers = Array2::zeros([stimuli.len(), detectors.len()]);
         let blocks = powers.axis_chunks_iter_mut(Axis(0), BLOCK).into_par_iter();
         blocks.zip(pixels.axis_chunks_iter(Axis(0), BLOCK)).with_max_len(1).for_each(
@@ -88,17 +106,14 @@ impl Cpu {
                         values[1..].fill(value.im);
                     }
                 }
-                let mut start = 0;
-                for (mut powers, detector) in powers.columns_mut().into_iter().zip(detectors) {
-                    let fields = product(
-                        values.view(),
-                        matrix.slice(s![.., start..start + 2 * detector.cells()]),
-                    );
-                    powers
-                        .iter_mut()
-                        .zip(fields.rows())
-                        .for_each(|(power, field)| *power = field.dot(&field));
-                    start += 2 * detector.cells();
+                for (mut powers, (own, gram)) in
+                    powers.columns_mut().into_iter().zip(columns.iter().zip(&grams))
+                {
+                    let left =
+                        product(values.view(), gram.as_ref().map_or(own.view(), Array2::view));
+                    let right = if gram.is_some() { &values } else { &left };
+                    azip!((power in &mut powers, left in left.rows(), right in right.rows())
+                        *power = left.dot(&right).max(0.0));
                 }
             },
         );
