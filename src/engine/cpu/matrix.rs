@@ -109,8 +109,10 @@ impl Cpu {
                 for (mut powers, (own, gram)) in
                     powers.columns_mut().into_iter().zip(columns.iter().zip(&grams))
                 {
-                    let left =
-                        product(values.view(), gram.as_ref().map_or(own.view(), Array2::view));
+                    let left = product(
+                        values.view(),
+                        gram.as_ref().map_or(own.view(), |gram| gram.view()),
+                    );
                     let right = if gram.is_some() { &values } else { &left };
                     azip!((power in &mut powers, left in left.rows(), right in right.rows())
                         *power = left.dot(&right).max(0.0));
