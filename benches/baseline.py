@@ -128,7 +128,7 @@ def compare(binary: Path, profile: Path, data: Path, out: Path, seconds: float) 
         inference, inference_batch = best_rate(
             lambda start, batch: model(images[start : start + batch]), seconds
         )
-        theirs = torch.cat([model(batch) for batch in images[:96].split(8)]).numpy()
+        theirs = torch.cat([model(batch) for batch in torch.split(images[:96], 8)]).numpy()
     command([str(binary), "tolerance", *options, "--replay", "0"])
     ours = np.load(out / "tolerance/trial-0/detectors.npy")[:96]
     difference = float(np.linalg.norm(ours - theirs) / np.linalg.norm(theirs))

@@ -1,6 +1,6 @@
 //! The loss of a batch and its gradient for every parameter.
 
-use super::loss::Loss;
+use super::loss::{ImageScore, Loss};
 use super::surface::sum_blocks;
 use super::{Engine, Scene, Stimuli, detector_plane, readings};
 use crate::design::{Parameter, Parameters};
@@ -8,11 +8,11 @@ use ndarray::{Array2, Axis, Zip};
 use rayon::prelude::*;
 
 /// How a batch did.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct BatchScore {
-    /// The mean over the images.
+    /// The mean over the images, and the term for smoothness.
     pub loss: f64,
-    pub correct: usize,
+    pub images: Vec<ImageScore>,
 }
 
 impl Engine {
@@ -88,14 +88,14 @@ impl Engine {
                 .for_each(|(c, _), sum| *sum += (by_score[c] / count) as f32);
         }
 
-        let mut mean = found.losses.iter().map(|judged| judged.loss).sum::<f64>() / count;
+        let mut mean = found.losses.iter().map(|judged| judged.score.loss).sum::<f64>() / count;
         for layer in (0..surfaces.len()).filter(|_| loss.smoothness > 0.0) {
             let weight = loss.smoothness / surfaces.len() as f64;
             mean +=
                 add_roughness(design.phase(layer), weight, &mut gradient[Parameter::Phase(layer)]);
         }
-        let correct = found.losses.iter().filter(|judged| judged.correct).count();
-        (BatchScore { loss: mean, correct }, gradient)
+        let images = found.losses.iter().map(|judged| judged.score).collect();
+        (BatchScore { loss: mean, images }, gradient)
     }
 }
 

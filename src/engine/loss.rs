@@ -26,10 +26,17 @@ impl Default for Loss {
     }
 }
 
-/// One image's loss.
-pub(super) struct Judged {
+/// How one image did.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ImageScore {
     pub loss: f64,
     pub correct: bool,
+    /// The share of the softmax that went to wrong classes.
+    pub doubt: f32,
+}
+
+pub(super) struct Judged {
+    pub score: ImageScore,
     /// The gradient for the scores and the dense layer's inputs, whose product is the weights'.
     pub dense: (Vec<f64>, Vec<f64>),
 }
@@ -129,6 +136,7 @@ impl Loss {
             loss += self.mse * off * off;
             *slope += 2.0 * self.mse * off;
         }
-        (by_share, Judged { loss, correct: best == label, dense: (by_score, inputs) })
+        let score = ImageScore { loss, correct: best == label, doubt: -miss(label) as f32 };
+        (by_share, Judged { score, dense: (by_score, inputs) })
     }
 }

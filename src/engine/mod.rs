@@ -16,7 +16,7 @@ mod tilt;
 
 pub use adam::{Adam, PhaseLimit};
 pub use gradient::BatchScore;
-pub use loss::{Loss, scores, winner};
+pub use loss::{ImageScore, Loss, scores, winner};
 pub use scene::Scene;
 pub use stimuli::Stimuli;
 pub use surface::sum_blocks;

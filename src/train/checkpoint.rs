@@ -4,7 +4,7 @@ use super::Epoch;
 use crate::design::{Archive, Design, Network};
 use crate::engine::Adam;
 use crate::error::{InFile, Result};
-use ndarray::{Array0, arr0};
+use ndarray::{Array0, Array1, arr0, arr1};
 
 /// A run after some whole epochs.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,6 +12,8 @@ pub struct Checkpoint {
     pub design: Design,
     pub adam: Adam,
     pub history: Vec<Epoch>,
+    /// How doubtful each training image was when last seen; empty before the first epoch.
+    pub doubts: Vec<f32>,
 }
 
 impl Epoch {
@@ -32,7 +34,12 @@ impl Epoch {
 impl Checkpoint {
     /// A run that has not begun.
     pub fn new(design: Design) -> Self {
-        Self { adam: Adam::new(&design.parameters), design, history: Vec::new() }
+        Self {
+            adam: Adam::new(&design.parameters),
+            design,
+            history: Vec::new(),
+            doubts: Vec::new(),
+        }
     }
 
     /// A design's archive with the optimiser's state in it too.
@@ -41,6 +48,7 @@ impl Checkpoint {
         archive.put_parameters("adam_mean_", &self.adam.mean);
         archive.put_parameters("adam_square_", &self.adam.square);
         archive.put("adam_steps", &arr0(self.adam.steps));
+        archive.put("doubts", &arr1(&self.doubts));
         Epoch::store(&self.history, &mut archive);
         archive
     }
@@ -57,6 +65,7 @@ impl Checkpoint {
                 square: archive.parameters("adam_square_", network)?,
             },
             history: Epoch::stored_in(archive)?,
+            doubts: archive.get::<Array1<f32>>("doubts")?.to_vec(),
         })
     }
 }

@@ -1,13 +1,14 @@
 //! Epochs, validation and checkpoints.
 
 mod checkpoint;
+mod sampler;
 mod schedule;
 
 pub use checkpoint::Checkpoint;
 
 use crate::data::Images;
 use crate::design::errors::ErrorModel;
-use crate::design::{Activation, Network, Parameter, Parameters};
+use crate::design::{Activation, Design, Network, Parameter, Parameters};
 use crate::engine::{Engine, Loss, PhaseLimit, Scene, Stimuli};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
@@ -15,7 +16,7 @@ use crate::random::stream;
 use crate::score::Exam;
 use crate::units::show_share;
 use rand::RngExt;
-use rand::seq::SliceRandom;
+use sampler::Round;
 use schedule::Schedule;
 use serde::{Deserialize, Serialize};
 use std::f32::consts::{PI, TAU};
@@ -65,8 +66,9 @@ impl Default for TrainSettings {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Epoch {
     pub epoch: usize,
+    /// Without the term for smoothness.
     pub loss: f64,
-    /// Over the batches as they were trained, errors included.
+    /// Estimated from the batches as they were trained, errors included.
     pub train_accuracy: f64,
     /// Without errors; `None` without validation images.
     pub validation_accuracy: Option<f64>,
@@ -154,43 +156,44 @@ impl Trainer<'_> {
 
     fn epoch(&self, state: &mut Checkpoint, schedule: &Schedule) -> Result<Epoch> {
         let settings = self.settings;
-        let Checkpoint { design, adam, history } = state;
-        let mut order = Vec::from_iter(0..self.images.len());
-        order.shuffle(&mut stream("order", &[self.seed, history.len() as u64]));
-        let (mut loss, mut correct, mut stimuli) = (0.0, 0, None);
-        for batch in order.chunks(settings.batch) {
-            let step = adam.steps;
-            if design.network.samples_per_pixel != schedule.samples_per_pixel(step) {
-                (design.network.samples_per_pixel, stimuli) =
-                    (schedule.samples_per_pixel(step), None);
+        let Checkpoint { design, adam, history, doubts } = state;
+        doubts.resize(self.images.len(), 1.0);
+        let (mut loss, mut correct, mut weight, mut stimuli) = (0.0, 0.0, 0.0, None);
+        for round in 0..sampler::ROUNDS {
+            let Round { images, weights } =
+                sampler::draw(doubts, settings.batch, self.seed, history.len(), round);
+            for (batch, weights) in
+                images.chunks(settings.batch).zip(weights.chunks(settings.batch))
+            {
+                let step = adam.steps;
+                if design.network.samples_per_pixel != schedule.samples_per_pixel(step) {
+                    (design.network.samples_per_pixel, stimuli) =
+                        (schedule.samples_per_pixel(step), None);
+                }
+                let stimuli = stimuli.get_or_insert_with(|| {
+                    Stimuli::new(&design.network, self.images.pixels.view())
+                });
+                let (scene, labels) = (self.scene(design, schedule, step), &self.images.labels);
+                let (score, gradient) =
+                    self.engine.gradient(&scene, stimuli, labels, batch, &settings.loss);
+                if !score.loss.is_finite() {
+                    return Err(Error::Failed(
+                        "the loss is no longer a number; lower train.learning_rate".into(),
+                    ));
+                }
+                adam.update(design, &gradient, schedule.rate(step), settings.phase_limit);
+                for ((&image, found), share) in batch.iter().zip(score.images).zip(weights) {
+                    doubts[image] = found.doubt;
+                    loss += share * found.loss;
+                    correct += share * f64::from(found.correct);
+                    weight += share;
+                }
+                self.progress.advance(
+                    "training",
+                    schedule.work(step + 1),
+                    schedule.work(schedule.steps),
+                );
             }
-            let stimuli = stimuli
-                .get_or_insert_with(|| Stimuli::new(&design.network, self.images.pixels.view()));
-            let scene = Scene {
-                quantisation: schedule.quantisation(step),
-                random_slope: Some(
-                    stream("slope", &[self.seed, step]).random_range(Activation::RANDOM_SLOPES),
-                ),
-                ..Scene::with(
-                    design,
-                    settings.errors.draw(&design.network, self.seed, FIRST_DRAW + step),
-                )
-            };
-            let (score, gradient) =
-                self.engine.gradient(&scene, stimuli, &self.images.labels, batch, &settings.loss);
-            if !score.loss.is_finite() {
-                return Err(Error::Failed(
-                    "the loss is no longer a number; lower train.learning_rate".into(),
-                ));
-            }
-            adam.update(design, &gradient, schedule.rate(step), settings.phase_limit);
-            loss += score.loss * batch.len() as f64;
-            correct += score.correct;
-            self.progress.advance(
-                "training",
-                schedule.work(step + 1),
-                schedule.work(schedule.steps),
-            );
         }
         let scene =
             Scene { quantisation: schedule.quantisation(adam.steps), ..Scene::nominal(design) };
@@ -200,11 +203,22 @@ impl Trainer<'_> {
         });
         Ok(Epoch {
             epoch: history.len() + 1,
-            loss: loss / order.len() as f64,
-            train_accuracy: correct as f64 / order.len() as f64,
+            loss: loss / weight,
+            train_accuracy: correct / weight,
             validation_accuracy: validation.as_ref().map(|score| score.accuracy),
             validation_efficiency: validation.map(|score| score.efficiency),
             samples_per_pixel: design.network.samples_per_pixel,
         })
+    }
+
+    /// The build that one step trains.
+    fn scene<'d>(&self, design: &'d Design, schedule: &Schedule, step: u64) -> Scene<'d> {
+        let draw = self.settings.errors.draw(&design.network, self.seed, FIRST_DRAW + step);
+        let slope = stream("slope", &[self.seed, step]).random_range(Activation::RANDOM_SLOPES);
+        Scene {
+            quantisation: schedule.quantisation(step),
+            random_slope: Some(slope),
+            ..Scene::with(design, draw)
+        }
     }
 }

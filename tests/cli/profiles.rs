@@ -64,7 +64,7 @@ fn init_writes_a_profile_that_checks_and_never_overwrites_one() {
     assert!(desk.run("init").0.contains("mdunet-11"));
     desk.run("init single-layer");
     let gap = &desk.json("check single-layer.toml")["gaps"][0];
-    assert!((number(&gap["fresnel_number"]) - 8e-6 * 8e-6 / (515e-9 * 0.1647)).abs() < 1e-12);
+    assert!((number(&gap["fresnel_number"]) - 16e-6 * 16e-6 / (515e-9 * 0.1647)).abs() < 1e-12);
     assert_eq!(
         gap["useful_range"]
             .as_array()

@@ -1,6 +1,7 @@
 //! The polygons of any GDSII file in metres, with references followed.
 
 use super::stream::*;
+use gds21::GdsFloat64;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
@@ -77,7 +78,7 @@ fn name(data: &[u8]) -> &[u8] {
 }
 
 fn real(data: &[u8]) -> f64 {
-    data.first_chunk().map_or(0.0, |&bytes| from_real(bytes))
+    data.first_chunk().map_or(0.0, |&bytes| GdsFloat64::decode(u64::from_be_bytes(bytes)))
 }
 
 fn word(data: &[u8], index: usize) -> u16 {

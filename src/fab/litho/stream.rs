@@ -1,27 +1,34 @@
-//! GDSII records. Elements go straight to bytes, since a layer can hold millions of them.
+//! GDSII records. Elements go straight to bytes: a layer can hold millions of them, and a
+//! `gds21` library keeps each as an object.
 
-pub const HEADER: u16 = 0x0002;
-pub const BGNLIB: u16 = 0x0102;
-pub const LIBNAME: u16 = 0x0206;
-pub const UNITS: u16 = 0x0305;
-pub const ENDLIB: u16 = 0x0400;
-pub const BGNSTR: u16 = 0x0502;
-pub const STRNAME: u16 = 0x0606;
-pub const ENDSTR: u16 = 0x0700;
-pub const BOUNDARY: u16 = 0x0800;
-pub const PATH: u16 = 0x0900;
-pub const SREF: u16 = 0x0a00;
-pub const AREF: u16 = 0x0b00;
-pub const LAYER: u16 = 0x0d02;
-pub const DATATYPE: u16 = 0x0e02;
-pub const XY: u16 = 0x1003;
-pub const ENDEL: u16 = 0x1100;
-pub const SNAME: u16 = 0x1206;
-pub const COLROW: u16 = 0x1302;
-pub const STRANS: u16 = 0x1a01;
-pub const MAG: u16 = 0x1b05;
-pub const ANGLE: u16 = 0x1c05;
-pub const BOX: u16 = 0x2d00;
+use gds21::{GdsDataType as Data, GdsFloat64, GdsRecordType as Record};
+
+const fn code(record: Record, data: Data) -> u16 {
+    u16::from_be_bytes([record as u8, data as u8])
+}
+
+pub const HEADER: u16 = code(Record::Header, Data::I16);
+pub const BGNLIB: u16 = code(Record::BgnLib, Data::I16);
+pub const LIBNAME: u16 = code(Record::LibName, Data::Str);
+pub const UNITS: u16 = code(Record::Units, Data::F64);
+pub const ENDLIB: u16 = code(Record::EndLib, Data::NoData);
+pub const BGNSTR: u16 = code(Record::BgnStruct, Data::I16);
+pub const STRNAME: u16 = code(Record::StructName, Data::Str);
+pub const ENDSTR: u16 = code(Record::EndStruct, Data::NoData);
+pub const BOUNDARY: u16 = code(Record::Boundary, Data::NoData);
+pub const PATH: u16 = code(Record::Path, Data::NoData);
+pub const SREF: u16 = code(Record::StructRef, Data::NoData);
+pub const AREF: u16 = code(Record::ArrayRef, Data::NoData);
+pub const LAYER: u16 = code(Record::Layer, Data::I16);
+pub const DATATYPE: u16 = code(Record::DataType, Data::I16);
+pub const XY: u16 = code(Record::Xy, Data::I32);
+pub const ENDEL: u16 = code(Record::EndElement, Data::NoData);
+pub const SNAME: u16 = code(Record::StructRefName, Data::Str);
+pub const COLROW: u16 = code(Record::ColRow, Data::I16);
+pub const STRANS: u16 = code(Record::Strans, Data::BitArray);
+pub const MAG: u16 = code(Record::Mag, Data::F64);
+pub const ANGLE: u16 = code(Record::Angle, Data::F64);
+pub const BOX: u16 = code(Record::Box, Data::NoData);
 
 /// Metres in one unit of a coordinate.
 pub const DATABASE_UNIT: f64 = 1e-9;
@@ -47,7 +54,8 @@ impl Stream {
         stream.words(BGNLIB, &DATES);
         stream.name(LIBNAME, "D2FAB");
         stream.open(UNITS, 16);
-        stream.0.extend([DATABASE_UNIT * 1e6, DATABASE_UNIT].into_iter().flat_map(to_real));
+        let units = [DATABASE_UNIT * 1e6, DATABASE_UNIT].map(GdsFloat64::encode);
+        stream.0.extend(units.into_iter().flat_map(u64::to_be_bytes));
         stream
     }
 
@@ -91,19 +99,6 @@ impl Stream {
         self.0.extend((length as u16 + 4).to_be_bytes());
         self.0.extend(kind.to_be_bytes());
     }
-}
-
-/// A positive number as GDSII has it: a power of 16 in excess 64, then a 56-bit fraction.
-fn to_real(value: f64) -> [u8; 8] {
-    let exponent = (value.log2() / 4.0).floor() as i32 + 1;
-    let fraction = (value * 2f64.powi(56 - 4 * exponent)) as u64;
-    (((exponent + 64) as u64) << 56 | fraction).to_be_bytes()
-}
-
-pub fn from_real(bytes: [u8; 8]) -> f64 {
-    let fraction = (u64::from_be_bytes(bytes) & ((1 << 56) - 1)) as f64;
-    let size = fraction * 2f64.powi(4 * (i32::from(bytes[0] & 0x7f) - 64) - 56);
-    if bytes[0] < 0x80 { size } else { -size }
 }
 
 /// Takes the next record off `bytes`, as its kind and its data.

@@ -1,4 +1,5 @@
-//! STL: written binary, read in either form.
+//! STL: written binary, read in either form. `stl_io` reads the binary form; its writer needs the
+//! count of triangles first, and its reader of text refuses a solid without a name.
 
 use super::Triangle;
 use super::mesh::Solid;
@@ -63,13 +64,9 @@ pub fn read(path: &Path, take: &mut dyn FnMut(Triangle)) -> WriteResult {
     source.read_exact(&mut start).map_err(|_| "it is too short to be an STL file")?;
     let count = u32::from_le_bytes(start[HEADER..].try_into()?);
     if length == start.len() as u64 + RECORD as u64 * u64::from(count) {
-        let mut record = [0; RECORD];
-        for _ in 0..count {
-            source.read_exact(&mut record)?;
-            let numbers = record.as_chunks().0;
-            take(
-                [1, 2, 3].map(|v| [0, 1, 2].map(|axis| f32::from_le_bytes(numbers[3 * v + axis]))),
-            );
+        source.rewind()?;
+        for triangle in stl_io::create_stl_reader(&mut source)? {
+            take(triangle?.vertices.map(|vertex| vertex.0));
         }
         return Ok(());
     }
