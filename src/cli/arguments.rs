@@ -68,6 +68,9 @@ pub struct Compare {
     /// Make a variant of each profile for every value, as input.encoding=amplitude,phase
     #[arg(long, value_name = "KEY=VALUES")]
     pub vary: Option<String>,
+    /// Add a variant of the last profile, as train.errors.lateral=1um
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub also: Vec<String>,
     /// Train each design this many times, and test whether their accuracies differ
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
     pub seeds: u16,

@@ -5,35 +5,50 @@ use super::arguments::Compare;
 use super::terminal::Terminal;
 use d2fab::pipeline::{Contender, Existing, compare, to_json};
 use d2fab::profile::Profile;
-use d2fab::report::{PAGE, differences, tables};
+use d2fab::report::{PAGE, SHEET, differences, tables};
 use d2fab::{Error, Result};
 use std::path::Path;
 
-/// For each variant, the ending of its name and its override.
-fn variants(vary: Option<&str>) -> Result<Vec<(String, Option<String>)>> {
-    let Some(vary) = vary else { return Ok(vec![(String::new(), None)]) };
-    let (key, values) =
-        vary.split_once('=').filter(|(_, values)| !values.contains('[')).ok_or_else(|| {
-            Error::Invalid(
-                "--vary: give a key and plain values, as input.encoding=amplitude,phase".into(),
-            )
-        })?;
-    let variant = |value: &str| {
-        let ending: String =
-            value.chars().filter(|&c| c.is_alphanumeric() || ".-".contains(c)).collect();
-        let word = key.rsplit('.').next().unwrap_or(key).trim();
-        (
-            format!("-{word}-{}", if ending.is_empty() { "unset" } else { &ending }),
-            Some(format!("{key}={value}")),
-        )
+/// The ending of a variant's name, and its override.
+type Variant = (String, Option<String>);
+
+fn variant(key: &str, value: &str) -> Variant {
+    let ending: String =
+        value.chars().filter(|&c| c.is_alphanumeric() || ".-".contains(c)).collect();
+    let word = match key.trim() {
+        key if key.starts_with("train.errors.") && !ending.is_empty() => "vaccinated",
+        key => key.rsplit('.').next().unwrap_or(key),
     };
-    Ok(values.split(',').map(variant).collect())
+    (
+        format!("-{word}-{}", if ending.is_empty() { "unset" } else { &ending }),
+        Some(format!("{key}={value}")),
+    )
+}
+
+fn variants(arguments: &Compare, is_last: bool) -> Result<Vec<Variant>> {
+    let mut variants = vec![(String::new(), None)];
+    if let Some(vary) = &arguments.vary {
+        let (key, values) =
+            vary.split_once('=').filter(|(_, values)| !values.contains('[')).ok_or_else(|| {
+                Error::Invalid(
+                    "--vary: give a key and plain values, as input.encoding=amplitude,phase".into(),
+                )
+            })?;
+        variants = values.split(',').map(|value| variant(key, value)).collect();
+    }
+    for also in arguments.also.iter().filter(|_| is_last) {
+        let (key, value) = also.split_once('=').ok_or_else(|| {
+            Error::Invalid("--also: give a key and its value, as train.errors.lateral=1um".into())
+        })?;
+        variants.push(variant(key, value));
+    }
+    Ok(variants)
 }
 
 fn contenders(arguments: &Compare, parent: &Path) -> Result<Vec<Contender>> {
     let mut contenders: Vec<Contender> = Vec::new();
-    for path in &arguments.profiles {
-        for (ending, change) in variants(arguments.vary.as_deref())? {
+    for (number, path) in (1..).zip(&arguments.profiles) {
+        for (ending, change) in variants(arguments, number == arguments.profiles.len())? {
             let overrides: Vec<String> =
                 arguments.options.overrides.iter().cloned().chain(change).collect();
             let profile = Profile::load(path, &overrides)?;
@@ -67,7 +82,8 @@ pub fn run(arguments: &Compare) -> Result<Output> {
     let network = &contenders[0].runs[0].0.network;
     let tables =
         tables::comparison(&comparison, network.merit()).into_iter().map(|table| table.to_string());
-    let page = format!("Report: {}", out.join(PAGE).display());
+    let page =
+        format!("Report: {}\nFigure: {}", out.join(PAGE).display(), out.join(SHEET).display());
     Ok(Output::new(
         tables.chain(differences(&comparison)).chain([page]),
         to_json(network, &comparison),

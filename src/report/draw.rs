@@ -18,6 +18,7 @@ const ROW: i32 = 22;
 const LETTER: i32 = 7;
 /// The longer side of a picture.
 const SIDE: i32 = 230;
+const PAPER: &str = "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n";
 const INK: RGBColor = RGBColor(34, 34, 34);
 const GRID: RGBColor = RGBColor(228, 228, 228);
 /// Told apart with any colour vision (Okabe and Ito 2008).
@@ -255,13 +256,33 @@ fn draw_matrix(area: &Area, Matrix { axes, labels, values }: &Matrix) -> Drawn<S
     raster(&(values / 100.0), false, [left, TITLE, width, height])
 }
 
-pub fn svg(figure: &Figure) -> Drawn<String> {
-    let (width, height) = match &figure.plot {
+/// The width, and the height below the title.
+fn size(figure: &Figure) -> (i32, i32) {
+    match &figure.plot {
         Plot::Lines(lines) => (WIDTH, 280 + legend_height(lines)),
         Plot::Bars(bars) => (WIDTH, 50 + ROW * bars.bars.len().max(1) as i32),
         Plot::Picture(_) => (SIDE + 20, SIDE + 40),
         Plot::Matrix(_) => (WIDTH, 326),
-    };
+    }
+}
+
+/// Several figures as one, two to a row.
+pub fn sheet(figures: &[Figure]) -> Drawn<String> {
+    let (mut panels, mut y) = (String::new(), 0);
+    for row in figures.chunks(2) {
+        for (x, figure) in [0, WIDTH].into_iter().zip(row) {
+            panels += &format!("<g transform=\"translate({x} {y})\">\n{}</g>\n", svg(figure)?);
+        }
+        y += TITLE + row.iter().map(|figure| size(figure).1).max().unwrap_or(0);
+    }
+    let width = WIDTH * figures.len().min(2) as i32;
+    Ok(format!(
+        "<svg width=\"{width}\" height=\"{y}\" viewBox=\"0 0 {width} {y}\" xmlns=\"http://www.w3.org/2000/svg\">\n{PAPER}{panels}</svg>\n"
+    ))
+}
+
+pub fn svg(figure: &Figure) -> Drawn<String> {
+    let (width, height) = size(figure);
     let (mut text, mut beneath) = (String::new(), String::new());
     {
         let size = (width as u32, (TITLE + height) as u32);
@@ -277,6 +298,5 @@ pub fn svg(figure: &Figure) -> Drawn<String> {
         }
         area.present()?;
     }
-    let paper = "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n";
-    Ok(text.replacen('>', &format!(">\n{paper}{beneath}"), 1))
+    Ok(text.replacen('>', &format!(">\n{PAPER}{beneath}"), 1))
 }

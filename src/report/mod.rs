@@ -12,9 +12,10 @@ pub use page::PAGE;
 pub use verdict::{Verdict, differences};
 
 use crate::design::Design;
-use crate::error::Result;
+use crate::error::{InFile, Result};
 use crate::evaluate::Evaluation;
 use crate::fab::Assembly;
+use crate::files::write_bytes;
 use crate::score::Score;
 use crate::table::Table;
 use crate::tolerance::compare::{Comparison, Entry};
@@ -25,6 +26,9 @@ use figure::{Bar, Bars, Figure, Plot};
 use ndarray::Array3;
 use page::{Section, write_page};
 use std::path::Path;
+
+/// All the curves of a comparison in one figure.
+pub const SHEET: &str = "figure.svg";
 
 /// An accuracy from elsewhere, drawn on the robustness curves.
 #[derive(Clone, Debug, PartialEq)]
@@ -146,7 +150,7 @@ pub fn write_trial(
     write_page(title, &[performance(design, evaluation, plane), errors], folder)
 }
 
-/// Writes the page of a comparison. `trials` holds each design's Monte Carlo scores.
+/// Writes the page and the sheet of a comparison. `trials` holds each design's Monte Carlo scores.
 pub fn write_comparison(
     comparison: &Comparison,
     trials: &[Vec<Score>],
@@ -169,9 +173,11 @@ pub fn write_comparison(
     let dots =
         Bars { axis: format!("{merit} (%)"), bars: entries.iter().map(dot).collect(), dots: true };
     let caption = "With several seeds, the mean and one standard deviation.";
-    let mut figures = study_figures::sweeps(&studies, merit, references);
-    figures.extend(study_figures::moved_layers(&studies, merit));
+    let mut figures = study_figures::moved_layers(&studies, merit);
+    figures.extend(study_figures::sweeps(&studies, merit, references));
     figures.push(study_figures::yields(&scores, merit));
+    let path = folder.join(SHEET);
+    write_bytes(&path, draw::sheet(&figures).in_file(&path)?)?;
     figures.push(Figure::new("designs", "With no errors", caption, Plot::Bars(dots)));
     let section = Section {
         heading: "Comparison",

@@ -6,7 +6,7 @@ use crate::design::errors::{ErrorKind, ErrorSource, Spread};
 use crate::score::Score;
 use crate::stats::{mean, share_interval};
 use crate::tolerance::{DIRECTIONS, DirectionSweep, Effect, ErrorMap, Findings, Point, Sweep};
-use crate::units::{Dimension, significant};
+use crate::units::{Dimension, show_length, significant};
 use ndarray::Array2;
 
 /// An axis for sizes of `error` up to `largest`: its label, and the size of one of its units.
@@ -90,28 +90,50 @@ pub fn directions(sweep: &DirectionSweep, merit: &str) -> Figure {
     Figure::new(&name, &title, caption, Plot::Lines(lines))
 }
 
-/// The moved layers of several designs, each as the mean and the range over the four directions.
-pub fn moved_layers(designs: &[(&str, &Findings)], merit: &str) -> Option<Figure> {
-    let (axis, unit) = shift_axis(designs[0].1.directions.first()?);
-    let summarised = |name: &str, sweep: &DirectionSweep| {
-        let point = |(index, first): (usize, &Point)| {
-            let four = || sweep.curves.iter().map(|curve| curve[index].mean_accuracy);
-            let band = [four().fold(1.0, f64::min), four().fold(0.0, f64::max)];
-            Point { mean_accuracy: mean(four()), band, ..*first }
+/// The mean and the range over the four directions, at each distance.
+fn over_directions(sweep: &DirectionSweep) -> Vec<Point> {
+    let point = |(index, first): (usize, &Point)| {
+        let four = || sweep.curves.iter().map(|curve| curve[index].mean_accuracy);
+        let band = [four().fold(1.0, f64::min), four().fold(0.0, f64::max)];
+        Point { mean_accuracy: mean(four()), band, ..*first }
+    };
+    sweep.curves[0].iter().enumerate().map(point).collect()
+}
+
+/// The middle one of each design's moved layers, and if there are several, all at one distance.
+pub fn moved_layers(designs: &[(&str, &Findings)], merit: &str) -> Vec<Figure> {
+    let Some(first) = designs[0].1.directions.first() else { return Vec::new() };
+    let ((axis, unit), up) = (shift_axis(first), format!("{merit} (%)"));
+    let figure = |name: &str, title: &str, across: String, series: Vec<Series>| {
+        let lines = Lines { axes: [across, up.clone()], series, levels: Vec::new() };
+        let caption = "The mean and the range over up, down, left and right.";
+        Figure::new(name, title, caption, Plot::Lines(lines))
+    };
+    let middle = |(name, findings): &(&str, &Findings)| {
+        let sweep = findings.directions.get(findings.directions.len() / 2)?;
+        Some(curve(&format!("{name}, layer {}", sweep.layer), &over_directions(sweep), unit))
+    };
+    let series = designs.iter().filter_map(middle).collect();
+    let mut figures = vec![figure("moved_layer", "One layer moved", axis, series)];
+    if designs[0].1.directions.len() > 1 {
+        let distance = first.curves[0].len() / 2;
+        let at = |sweep: &DirectionSweep| Point {
+            size: sweep.layer as f64,
+            ..over_directions(sweep)[distance]
         };
-        let points: Vec<Point> = sweep.curves[0].iter().enumerate().map(point).collect();
-        curve(&format!("{name}, layer {}", sweep.layer), &points, unit)
-    };
-    let series = designs.iter().flat_map(|(name, findings)| {
-        findings.directions.iter().map(move |sweep| summarised(name, sweep))
-    });
-    let lines = Lines {
-        axes: [axis, format!("{merit} (%)")],
-        series: series.collect(),
-        levels: Vec::new(),
-    };
-    let caption = "The mean and the range over up, down, left and right.";
-    Some(Figure::new("moved_layer", "One layer moved", caption, Plot::Lines(lines)))
+        let by_layer = |(name, findings): &(&str, &Findings)| {
+            curve(name, &findings.directions.iter().map(at).collect::<Vec<_>>(), 1.0)
+        };
+        let title =
+            format!("Each layer in turn moved by {}", show_length(first.curves[0][distance].size));
+        figures.push(figure(
+            "each_layer",
+            &title,
+            "layer".to_owned(),
+            designs.iter().map(by_layer).collect(),
+        ));
+    }
+    figures
 }
 
 pub fn map(map: &ErrorMap, merit: &str) -> Figure {

@@ -46,3 +46,22 @@ fn an_error_that_one_design_cannot_take_is_refused_not_dropped() {
     desk.fails(2, "compare job.toml near.toml", &["near cannot take", "axial"]);
     assert!(!desk.path("outputs").exists());
 }
+
+#[test]
+fn a_vaccinated_variant_joins_one_figure_of_every_curve() {
+    let desk = Desk::new();
+    let studies = "[tolerance.directions]\nlayers = 'all'\ndistances = ['0.4 mm', '0.8 mm']\n";
+    desk.write("job.toml", TINY.to_owned() + studies);
+    let found = desk.json("compare job.toml --also train.errors.lateral=0.4mm");
+    assert_eq!(found["designs"][1]["name"], "job-vaccinated-0.4mm");
+    assert_ne!(
+        desk.read("outputs/job/design.npz"),
+        desk.read("outputs/job-vaccinated-0.4mm/design.npz")
+    );
+    let figure = text(&desk.read("outputs/compare/figure.svg"));
+    for words in
+        ["One layer moved", "Each layer in turn moved by 0.4 mm", "job-vaccinated-0.4mm, layer 2"]
+    {
+        assert!(figure.contains(words), "{words}");
+    }
+}

@@ -170,7 +170,7 @@ fn each_etch_has_its_own_depth_and_each_later_mask_its_own_overlay() {
         let found = field(&Scene::with(&design, draw));
         // What a displaced mask leaves at the layer's rim is not modelled.
         let [found, expected, perfect] = [found, expected, built(&design, [])]
-            .map(|field| field.slice(s![1..-1, 1..-1]).to_owned());
+            .map(|field| field.slice(s![1.., 1..]).slice(s![..-1, ..-1]).to_owned());
         checks.within(
             format!("{what}, over the effect"),
             deviation(&found, &expected) / deviation(&perfect, &expected),
