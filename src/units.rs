@@ -16,6 +16,8 @@ pub enum Dimension {
     Time,
     /// A pure number, which may be written in per cent.
     Ratio,
+    /// A pure number that is not a share of anything.
+    Number,
 }
 
 impl Dimension {
@@ -35,6 +37,7 @@ impl Dimension {
             ],
             Self::Time => &[("s", 1.0), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9), ("ps", 1e-12)],
             Self::Ratio => &[("%", 1e-2)],
+            Self::Number => &[("", 1.0)],
         }
     }
 
@@ -62,6 +65,7 @@ impl Dimension {
             Self::Power => "\"1 mW\" (W, mW, uW, nW, pW or fW)",
             Self::Time => "\"1 ms\" (s, ms, us, ns or ps)",
             Self::Ratio => "0.02 or \"2 %\"",
+            Self::Number => "0.01",
         }
     }
 
@@ -127,7 +131,7 @@ impl Dimension {
     /// A value to four significant figures, with its unit.
     pub fn show(self, value: f64) -> String {
         let (name, size) = self.unit_for(value);
-        format!("{} {name}", significant(value / size, 4))
+        format!("{} {name}", significant(value / size, 4)).trim_end().to_owned()
     }
 }
 

@@ -118,7 +118,9 @@ fn verify(pipeline: &Pipeline) -> Result<Output> {
         show_share(ladder.expected_accuracy)
     );
     Ok(Output::new(
-        [tables::ladder(ladder, merit).to_string(), expected],
+        [tables::ladder(ladder, merit).to_string(), expected]
+            .into_iter()
+            .chain(verification.warning()),
         pipeline.to_json(&verification),
     ))
 }

@@ -1,5 +1,6 @@
 //! Labelled grey images in memory.
 
+use crate::files::checksum;
 use ndarray::{Array3, Axis};
 
 /// Labelled grey images of one size.
@@ -19,6 +20,13 @@ impl Images {
 
     pub fn is_empty(&self) -> bool {
         self.labels.is_empty()
+    }
+
+    /// Tells these images and labels from any others.
+    pub fn checksum(&self) -> String {
+        let pixels = self.pixels.as_standard_layout();
+        checksum(bytemuck::cast_slice(pixels.as_slice().unwrap_or_default()))
+            + &checksum(bytemuck::cast_slice(&self.labels))
     }
 
     /// A copy of the images at `indices`, in that order.

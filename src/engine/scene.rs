@@ -21,8 +21,6 @@ pub struct Scene<'a> {
     /// Whether to cross each relief slice by slice instead of taking it as thin. Such a relief
     /// has no tilt, no roughness and no error that moves a pixel's edges.
     pub thick: bool,
-    /// How far each phase has moved to its level, from 0 to 1. Only training sets less than 1.
-    pub quantisation: f64,
     /// This batch's slope for [`Activation::Rrelu`].
     pub random_slope: Option<f32>,
 }
@@ -34,14 +32,7 @@ impl<'a> Scene<'a> {
     }
 
     pub fn with(design: &'a Design, draw: Draw) -> Self {
-        Self {
-            design,
-            draw,
-            simulator: Simulator::default(),
-            thick: false,
-            quantisation: 1.0,
-            random_slope: None,
-        }
+        Self { design, draw, simulator: Simulator::default(), thick: false, random_slope: None }
     }
 
     pub(super) fn wavelength(&self) -> f64 {
@@ -63,9 +54,7 @@ impl<'a> Scene<'a> {
     }
 
     pub(super) fn surfaces(&self) -> Vec<Surface<'a>> {
-        let surface = |(layer, draw)| {
-            Surface::new(self.design, layer, draw, self.plate(layer), self.quantisation)
-        };
+        let surface = |(layer, draw)| Surface::new(self.design, layer, draw, self.plate(layer));
         self.draw.layers.par_iter().enumerate().map(surface).collect()
     }
 

@@ -75,13 +75,15 @@ impl Drop for Staging {
     }
 }
 
-/// Whether every file of the export in `folder` is as its manifest says.
-pub fn is_intact(folder: &Path) -> bool {
-    let unchanged = |entry: &Entry| {
-        file_checksum(&folder.join(&entry.name)).is_ok_and(|sum| sum == entry.sha256)
+/// The files of the export in `folder` that are missing or not as its manifest says.
+pub fn altered(folder: &Path) -> Vec<String> {
+    let Ok(Manifest { files }) = read_json(&folder.join(MANIFEST)) else {
+        return vec![MANIFEST.to_owned()];
     };
-    read_json::<Manifest>(&folder.join(MANIFEST))
-        .is_ok_and(|manifest| manifest.files.par_iter().all(unchanged))
+    let differs = |entry: &Entry| {
+        !file_checksum(&folder.join(&entry.name)).is_ok_and(|sum| sum == entry.sha256)
+    };
+    files.into_par_iter().filter(differs).map(|entry| entry.name).collect()
 }
 
 fn names_in(folder: &Path) -> Result<Vec<String>> {

@@ -28,7 +28,7 @@ mod tests;
 pub use assembly::Assembly;
 pub use check::{Finding, Severity, check, enforce};
 pub use export::export;
-pub use folder::is_intact;
+pub use folder::altered;
 pub use read_back::{disagreements, read_back};
 
 use crate::design::Network;

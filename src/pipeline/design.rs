@@ -1,7 +1,7 @@
 //! Training or importing the design, without ever replacing a trained one unasked.
 
 use super::{Pipeline, once};
-use crate::data::Split;
+use crate::data::{Source, Split};
 use crate::design::{Archive, Design};
 use crate::error::{Error, InFile, Result};
 use crate::files::file_checksum;
@@ -10,6 +10,8 @@ use crate::profile::{Change, Reach};
 use crate::train::{Checkpoint, Epoch, TrainSettings, Trainer};
 use std::fs;
 use std::path::{Path, PathBuf};
+
+const TRAINING_FILES: &str = "training_files";
 
 /// What to do when the folder holds a trained design and the profile has changed since.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -84,8 +86,11 @@ impl Pipeline<'_> {
 
     /// Whether the design at `path` was trained. It fails if so and the profile has changed too much.
     fn is_trained(&self, path: &Path) -> Result<bool> {
-        let (changes, trained) =
-            self.profile.changes_since(&Archive::open(path)?.text("profile")?, path)?;
+        let archive = Archive::open(path)?;
+        let (mut changes, trained) = self.profile.changes_since(&archive.text("profile")?, path)?;
+        if trained && self.existing == Existing::MustMatch {
+            changes.extend(self.changed_files(&archive)?);
+        }
         let stops = |change: &&Change| match self.existing {
             Existing::MustMatch => change.reach != Reach::Process,
             Existing::MustFit => change.reach == Reach::Geometry,
@@ -94,7 +99,7 @@ impl Pipeline<'_> {
         let (stopping, other): (Vec<&Change>, Vec<&Change>) = changes.iter().partition(stops);
         if trained && !stopping.is_empty() {
             return Err(Error::Failed(format!(
-                "{} was trained before these keys changed: {}. Add --retrain to make it anew (the old one is kept), --keep-design to use it as it is, or give another --out",
+                "{} was trained before this changed: {}. Add --retrain to make it anew (the old one is kept), --keep-design to use it as it is, or give another --out",
                 path.display(),
                 listed(&stopping)
             )));
@@ -126,6 +131,20 @@ impl Pipeline<'_> {
         files.map(|file| file_checksum(&file).unwrap_or_default()).collect()
     }
 
+    /// A checksum of the user's own training images and of the imported masks.
+    fn training_files(&self) -> Result<String> {
+        let is_own =
+            self.profile.data.as_ref().is_some_and(|data| matches!(data.source, Source::Path(_)));
+        let images = if is_own { self.images(Split::Train)? } else { None };
+        Ok(images.map_or(String::new(), |images| images.checksum()) + &self.import_identity())
+    }
+
+    fn changed_files(&self, archive: &Archive) -> Result<Option<Change>> {
+        let changed = archive.text(TRAINING_FILES)? != self.training_files()?;
+        let key = "the contents of data.source or import.files".to_owned();
+        Ok(changed.then_some(Change { key, was: None, now: None, reach: Reach::Training }))
+    }
+
     fn make(&self) -> Result<Archive> {
         let (profile, resolved) = (&self.profile, self.profile.resolved()?);
         match (&profile.train, self.imported()?) {
@@ -148,7 +167,8 @@ impl Pipeline<'_> {
             return Ok(None);
         }
         let archive = Archive::open(&path)?;
-        let (changes, _) = self.profile.changes_since(&archive.text("profile")?, &path)?;
+        let (mut changes, _) = self.profile.changes_since(&archive.text("profile")?, &path)?;
+        changes.extend(self.changed_files(&archive)?);
         if changes.is_empty() {
             let checkpoint = Checkpoint::from_archive(&archive, &self.profile.network)?;
             self.progress.note(&format!("resuming after epoch {}", checkpoint.history.len()));
@@ -194,11 +214,16 @@ impl Pipeline<'_> {
             validation: &validation,
             progress: self.progress,
         };
-        let finished =
-            trainer.run(start, |state| state.archive(resolved).save(&self.checkpoint_path()))?;
+        let files = self.training_files()?;
+        let stamped = |mut archive: Archive| {
+            archive.put_text(TRAINING_FILES, &files);
+            archive
+        };
+        let finished = trainer
+            .run(start, |state| stamped(state.archive(resolved)).save(&self.checkpoint_path()))?;
         let mut archive = Archive::of(&finished.design, resolved);
         Epoch::store(&finished.history, &mut archive);
-        Ok(archive)
+        Ok(stamped(archive))
     }
 
     /// Writes the masks as `.npy`, `.mat` and CSV.

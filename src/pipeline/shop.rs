@@ -28,9 +28,13 @@ impl Pipeline<'_> {
         let exam = Exam::new(&self.engine, design, self.test_images()?, COLLAPSE.1);
         let score = |design: &Design| exam.score(&self.engine, &Scene::nominal(design)).accuracy;
         let (whole, parts) = (score(design), score(&made));
+        let stale = match files_in(&self.out.join(FOLDER)).is_empty() {
+            true => "",
+            false => " What is in fab/ is from an earlier run.",
+        };
         Ok((whole - parts > COLLAPSE.0).then(|| {
             format!(
-                "No files are exported: they cannot hold the nonlinear steps, without which the {} falls from {} to {}. Set fabrication.insist = true to export the layers anyway.",
+                "No files are exported: they cannot hold the nonlinear steps, without which the {} falls from {} to {}. Set fabrication.insist = true to export the layers anyway.{stale}",
                 design.network.merit(), show_share(whole), show_share(parts)
             )
         }))
@@ -65,7 +69,7 @@ impl Pipeline<'_> {
         if let Some(why) = self.withheld(fabrication)? {
             return Err(Error::Failed(why));
         }
-        let intact = fab::is_intact(&self.out.join(FOLDER));
+        let intact = fab::altered(&self.out.join(FOLDER)).is_empty();
         self.write_files(fabrication, if intact { Redo::IfFilesAreMissing } else { Redo::Always })
     }
 
@@ -88,10 +92,18 @@ impl Pipeline<'_> {
         let inputs =
             format!("{} {settings:?} {simulator:?} {exported:?} {files:?}", self.test_identity());
         self.stage("verify", &inputs, Redo::IfFilesAreMissing, |out| {
-            let (design, mut read_back) = (self.design()?, Vec::new());
+            let (design, mut read_back, mut altered) = (self.design()?, Vec::new(), Vec::new());
             if let Some(fabrication) = exported {
                 read_back = fab::read_back(&design.network, fabrication, &folder)?;
-                let causes = fab::disagreements(design, fabrication, &folder, &read_back)?;
+                let mut causes = fab::disagreements(design, fabrication, &folder, &read_back)?;
+                // Another program may rewrite a drawing, but has no reason to touch an array.
+                for name in fab::altered(&folder) {
+                    if name.ends_with(".npy") {
+                        causes.push(format!("{name} is not the one that was exported"));
+                    } else if !name.starts_with("layer_") && name != "wafer.gds" {
+                        altered.push(name);
+                    }
+                }
                 if !causes.is_empty() {
                     let causes = causes.join("\n  ");
                     let why = format!("the files do not hold the design:\n  {causes}\n`d2fab export` writes them anew");
@@ -101,7 +113,7 @@ impl Pipeline<'_> {
             let untrained = self.profile.import.is_some() && self.made()?.history.is_empty();
             let climb = Climb { engine: &self.engine, settings, images: self.test_images()?, progress: self.progress };
             let ladder = climb.ladder(design, &read_back, untrained.then_some(simulator));
-            let verification = Verification { ladder, files_checked: exported.is_some(), withheld };
+            let verification = Verification { ladder, files_checked: exported.is_some(), withheld, altered };
             self.write_summary(out, &verification)?;
             Ok(verification)
         })

@@ -112,18 +112,12 @@ impl Plate {
         }
     }
 
-    /// The built phases of a layer. Training eases into the levels with a `quantisation` below 1,
-    /// which takes each phase only that share of the way there.
-    pub fn built_phases(&self, phases: &Array2<f32>, quantisation: f64) -> Array2<f32> {
+    /// [`built_phase`](Self::built_phase) for a whole layer.
+    pub fn built_phases(&self, phases: &Array2<f32>) -> Array2<f32> {
         let Some((step, count)) = self.phase_step().zip(self.level_count()) else {
             return phases.mapv(|phase| wrap(phase.into()) as f32);
         };
-        phases.mapv(|phase| {
-            let wrapped = wrap(phase.into());
-            let built = nearest_level(wrapped, step, count) as f64 * step;
-            let miss = wrapped - built - if wrapped - built > TAU / 2.0 { TAU } else { 0.0 };
-            (built + (1.0 - quantisation) * miss) as f32
-        })
+        phases.mapv(|phase| (nearest_level(wrap(phase.into()), step, count) as f64 * step) as f32)
     }
 
     /// h = λφ / 2πΔn as it will be made; `None` without a material.

@@ -48,6 +48,9 @@ fn classes(section: &Section) -> Result<Vec<String>> {
             Err(section
                 .refuse("classes", "list at least two, such as [0, 1] or [\"cat\", \"dog\"]"))
         }
+        Some(classes) if (1..classes.len()).any(|at| classes[..at].contains(&classes[at])) => {
+            Err(section.refuse("classes", "names a class twice; remove one"))
+        }
         classes => Ok(classes.unwrap_or_default()),
     }
 }

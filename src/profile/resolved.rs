@@ -34,7 +34,7 @@ impl std::fmt::Display for Change {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         let [was, now] = [&self.was, &self.now].map(|value| value.as_deref().unwrap_or("not set"));
         match was.len() + now.len() {
-            ..60 => write!(out, "{} (was {was}, now {now})", self.key),
+            ..60 if was != now => write!(out, "{} (was {was}, now {now})", self.key),
             _ => write!(out, "{}", self.key),
         }
     }

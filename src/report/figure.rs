@@ -103,16 +103,19 @@ impl Plot {
         let ends = |ends: Option<&[f64; 2]>| ends.map_or(Default::default(), |e| e.map(number));
         let header = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
         match self {
-            Self::Lines(Lines { axes, series, .. }) => {
+            Self::Lines(Lines { axes, series, levels }) => {
                 let rows = series.iter().flat_map(|series| {
                     series.points.iter().enumerate().map(|(index, &(x, y))| {
                         let [low, high] = ends(series.band.get(index));
                         vec![series.name.clone(), number(x), number(y), low, high]
                     })
                 });
+                let levels =
+                    levels.iter().map(|(name, y)| header(&[name, "", &number(*y), "", ""]));
                 [header(&["curve", &axes[0], &axes[1], "low", "high"])]
                     .into_iter()
                     .chain(rows)
+                    .chain(levels)
                     .collect()
             }
             Self::Bars(Bars { axis, bars, .. }) => {

@@ -9,12 +9,16 @@ use crate::tolerance::{DIRECTIONS, DirectionSweep, Effect, ErrorMap, Findings, P
 use crate::units::{Dimension, show_length, significant};
 use ndarray::Array2;
 
+const FLAT: &str =
+    "If leaving a layer flat costs little, it does little, and moving it cannot cost much.";
+
 /// An axis for sizes of `error` up to `largest`: its label, and the size of one of its units.
 fn size_axis(error: &ErrorSource, largest: f64) -> (String, f64) {
     let (unit, size) = error.kind.dimension().unit_for(largest);
     match (error.kind, error.spread) {
         (ErrorKind::ShotNoise, _) => ("1 / √(counting time in s)".to_owned(), 1.0),
         (ErrorKind::FillFactor, _) => ("area that does not modulate (%)".to_owned(), 0.01),
+        (ErrorKind::Index, _) => ("error of the index".to_owned(), 1.0),
         (_, Spread::Uniform) if error.kind.is_signed() => {
             (format!("{} (± {unit})", error.label()), size)
         }
@@ -83,11 +87,9 @@ pub fn directions(sweep: &DirectionSweep, merit: &str) -> Figure {
             .collect(),
         levels: vec![("layer left flat".to_owned(), 100.0 * sweep.flat_accuracy)],
     };
-    let caption =
-        "If leaving a layer flat costs little, it does little, and moving it cannot cost much.";
     let (name, title) =
         (format!("directions_{}", sweep.layer), format!("Layer {} moved", sweep.layer));
-    Figure::new(&name, &title, caption, Plot::Lines(lines))
+    Figure::new(&name, &title, FLAT, Plot::Lines(lines))
 }
 
 /// The mean and the range over the four directions, at each distance.
@@ -100,7 +102,7 @@ fn over_directions(sweep: &DirectionSweep) -> Vec<Point> {
     sweep.curves[0].iter().enumerate().map(point).collect()
 }
 
-/// The middle one of each design's moved layers, and if there are several, all at one distance.
+/// The middle one of each design's moved layers, all of them at one distance, and each left flat.
 pub fn moved_layers(designs: &[(&str, &Findings)], merit: &str) -> Vec<Figure> {
     let Some(first) = designs[0].1.directions.first() else { return Vec::new() };
     let ((axis, unit), up) = (shift_axis(first), format!("{merit} (%)"));
@@ -110,7 +112,7 @@ pub fn moved_layers(designs: &[(&str, &Findings)], merit: &str) -> Vec<Figure> {
         Figure::new(name, title, caption, Plot::Lines(lines))
     };
     let middle = |(name, findings): &(&str, &Findings)| {
-        let sweep = findings.directions.get(findings.directions.len() / 2)?;
+        let sweep = findings.middle_sweep()?;
         Some(curve(&format!("{name}, layer {}", sweep.layer), &over_directions(sweep), unit))
     };
     let series = designs.iter().filter_map(middle).collect();
@@ -133,6 +135,18 @@ pub fn moved_layers(designs: &[(&str, &Findings)], merit: &str) -> Vec<Figure> {
             designs.iter().map(by_layer).collect(),
         ));
     }
+    let flattened = |(name, findings): &(&str, &Findings)| Series {
+        name: (*name).to_owned(),
+        points: findings
+            .directions
+            .iter()
+            .map(|s| (s.layer as f64, 100.0 * s.flat_accuracy))
+            .collect(),
+        band: Vec::new(),
+    };
+    let series = designs.iter().map(flattened).collect();
+    let flat = figure("flat_layer", "One layer left flat", "layer".to_owned(), series);
+    figures.push(Figure { caption: FLAT.to_owned(), ..flat });
     figures
 }
 

@@ -3,6 +3,7 @@
 use super::study_figures::scan_effort;
 use crate::design::Network;
 use crate::evaluate::Evaluation;
+use crate::stats::mean;
 use crate::table::{Table, facts, table};
 use crate::tolerance::compare::{Comparison, Entry};
 use crate::tolerance::{Budget, Effect, Findings, Limits, MonteCarlo, Sensitivity};
@@ -273,6 +274,23 @@ pub fn comparison(comparison: &Comparison, merit: &str) -> Vec<Table> {
             designs.iter().map(built),
         ),
     ];
+    let moved = |entry: &Entry| {
+        let sweep = entry.study.middle_sweep()?;
+        let farthest = sweep.curves.iter().filter_map(|curve| curve.last());
+        Some([
+            format!("{}, layer {}", entry.name, sweep.layer),
+            show_share(sweep.curves[0][0].mean_accuracy),
+            show_length(farthest.clone().next()?.size),
+            show_share(mean(farthest.map(|point| point.mean_accuracy))),
+            show_share(sweep.flat_accuracy),
+        ])
+    };
+    let heading = format!("One layer moved, on {} images", designs[0].study.scan_images);
+    let columns = ["Design", "in place", "moved by", "mean of four directions", "left flat"];
+    tables.extend(
+        Some(table(&heading, columns, designs.iter().filter_map(moved)))
+            .filter(|moved| !moved.rows.is_empty()),
+    );
     tables.extend(comparison.vote.iter().map(|vote| {
         let weights = vote.weights.iter().map(|weight| format!("{weight:.2}")).collect::<Vec<_>>();
         facts(

@@ -9,11 +9,13 @@ use crate::stats::share_interval;
 use crate::tolerance::compare::{Comparison, Entry};
 use crate::tolerance::{Findings, Limits};
 use crate::units::{show_length, show_share, significant};
-use crate::verify::MAKEABLE_PARTS;
+use crate::verify::{MAKEABLE_PARTS, Verification};
 use serde::Serialize;
 
 /// Below this share of the input power on the right detector, a real detector's noise matters.
 const DIM: f64 = 0.01;
+/// A smaller loss would be shown as 0.00 points.
+const NO_LOSS: f64 = 5e-5;
 
 /// The answer to "will it work?".
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -107,6 +109,9 @@ impl Dossier<'_> {
                 show_share(ladder.expected_accuracy - rung.change),
                 show_share(ladder.expected_accuracy)
             ));
+            verdict.findings.extend(self.findings.map(|_| {
+                "The yield, the errors and the budget that follow hold only with the nonlinear steps in place.".to_owned()
+            }));
         }
         if !ladder.settled {
             verdict.caveats.push(
@@ -140,10 +145,8 @@ impl Dossier<'_> {
         let share = good as f64 / self.trials.len() as f64;
         if share < study.good_share {
             let ends = interval(share_interval(good, self.trials.len()));
-            lines[0] += &format!(
-                " That is for thin layers. With the ladder's last rung, {} do ({ends}).",
-                percent(share)
-            );
+            lines[0] +=
+                &format!(" Counting the ladder's last rung, {} do ({ends}).", percent(share));
         }
         let allowed = |error: &ErrorSource| {
             let budget = findings.budget.as_ref().filter(|budget| budget.confirmed)?;
@@ -152,16 +155,19 @@ impl Dossier<'_> {
         let worst = findings.sensitivity.iter().flat_map(|ranked| ranked.errors.iter().take(3));
         for (rank, effect) in ["most", "second most", "third most"].into_iter().zip(worst) {
             let error = &effect.error;
+            let budget = allowed(error)
+                .map_or(String::new(), |most| format!(" The budget allows {}.", most.show_size()));
+            let (cost, advice) = match effect.accuracy_loss > NO_LOSS {
+                true => (
+                    format!("at {} points", points(-effect.accuracy_loss)),
+                    format!(" To lessen it, {}.", remedy(error.kind)),
+                ),
+                false => (format!("though no loss of {merit} shows"), String::new()),
+            };
             lines.push(format!(
-                "The error that matters {rank} is {} {}, at {} points.{} To lessen it, {}.",
+                "The error that matters {rank} is {} {}, {cost}.{budget}{advice}",
                 error.label(),
-                error.show_size(),
-                points(-effect.accuracy_loss),
-                allowed(error).map_or(String::new(), |most| format!(
-                    " The budget allows {}.",
-                    most.show_size()
-                )),
-                remedy(error.kind)
+                error.show_size()
             ));
         }
         let unmet = findings.budget.iter().filter(|budget| !budget.confirmed);
@@ -186,6 +192,7 @@ impl Dossier<'_> {
         verdict
             .warnings
             .extend(self.verification.and_then(|verification| verification.withheld.clone()));
+        verdict.warnings.extend(self.verification.and_then(Verification::warning));
         self.ladder_findings(&mut verdict);
         if let Some(findings) = self.findings {
             let study = &findings.monte_carlo;
@@ -250,12 +257,14 @@ pub fn differences(comparison: &Comparison) -> Vec<String> {
             points(entry.study.monte_carlo.mean_accuracy - entry.study.monte_carlo.nominal.accuracy)
         };
         Some(format!(
-            "Under these errors {} {relation} {}: {} points. The errors move it by {} points, and {1} by {}.",
+            "Under these errors {} {relation} {}: {} points. The errors move it by {} points, and {1} by {}. Their mean efficiencies are {} and {}.",
             entry.name,
             first.name,
             points(difference.paired_mean),
             lost(entry),
-            lost(first)
+            lost(first),
+            show_share(entry.study.monte_carlo.mean_efficiency),
+            show_share(first.study.monte_carlo.mean_efficiency)
         ))
     };
     comparison.designs.iter().filter_map(sentence).collect()

@@ -37,6 +37,13 @@ pub struct Findings {
     pub budget: Option<Budget>,
 }
 
+impl Findings {
+    /// The middle one of the layers that were moved.
+    pub fn middle_sweep(&self) -> Option<&DirectionSweep> {
+        self.directions.get(self.directions.len() / 2)
+    }
+}
+
 impl Study<'_> {
     /// Runs every study of the settings, and returns the Monte Carlo trials beside the findings.
     pub fn run(&self) -> Result<(Findings, Vec<Outcome>)> {

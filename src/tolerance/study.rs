@@ -36,14 +36,6 @@ pub struct Study<'a> {
     pub(super) progress: &'a dyn Progress,
 }
 
-fn image_checksum(images: Option<&Images>) -> String {
-    images.map_or(String::new(), |images| {
-        let pixels = images.pixels.as_standard_layout();
-        checksum(bytemuck::cast_slice(pixels.as_slice().unwrap_or_default()))
-            + &checksum(bytemuck::cast_slice(&images.labels))
-    })
-}
-
 impl<'a> Study<'a> {
     /// `test` is `None` for masks that shape a beam. Compensators are chosen on `calibration`,
     /// which must not hold test images.
@@ -71,7 +63,10 @@ impl<'a> Study<'a> {
             scan: Exam::new(engine, design, test, settings.scan_images.min(images)),
             calibration: calibration
                 .map(|images| Exam::classify(network, images, settings.compensators.images)),
-            identity: checksum(identity + &image_checksum(test) + &image_checksum(calibration)),
+            identity: checksum(format!(
+                "{identity} {:?}",
+                [test, calibration].map(|set| set.map(Images::checksum))
+            )),
             ledger: Ledger::default(),
             progress: &Silent,
             engine,

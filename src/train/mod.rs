@@ -173,7 +173,7 @@ impl Trainer<'_> {
                 let stimuli = stimuli.get_or_insert_with(|| {
                     Stimuli::new(&design.network, self.images.pixels.view())
                 });
-                let (scene, labels) = (self.scene(design, schedule, step), &self.images.labels);
+                let (scene, labels) = (self.scene(design, step), &self.images.labels);
                 let (score, gradient) =
                     self.engine.gradient(&scene, stimuli, labels, batch, &settings.loss);
                 if !score.loss.is_finite() {
@@ -195,8 +195,7 @@ impl Trainer<'_> {
                 );
             }
         }
-        let scene =
-            Scene { quantisation: schedule.quantisation(adam.steps), ..Scene::nominal(design) };
+        let scene = Scene::nominal(design);
         let validation = Some(self.validation).filter(|images| !images.is_empty());
         let validation = validation.map(|images| {
             Exam::classify(&design.network, images, usize::MAX).score(self.engine, &scene)
@@ -212,13 +211,9 @@ impl Trainer<'_> {
     }
 
     /// The build that one step trains.
-    fn scene<'d>(&self, design: &'d Design, schedule: &Schedule, step: u64) -> Scene<'d> {
+    fn scene<'d>(&self, design: &'d Design, step: u64) -> Scene<'d> {
         let draw = self.settings.errors.draw(&design.network, self.seed, FIRST_DRAW + step);
         let slope = stream("slope", &[self.seed, step]).random_range(Activation::RANDOM_SLOPES);
-        Scene {
-            quantisation: schedule.quantisation(step),
-            random_slope: Some(slope),
-            ..Scene::with(design, draw)
-        }
+        Scene { random_slope: Some(slope), ..Scene::with(design, draw) }
     }
 }

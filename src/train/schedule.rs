@@ -1,4 +1,4 @@
-//! What changes from step to step: the learning rate, the sampling and the rounding to levels.
+//! What changes from step to step: the learning rate and the sampling.
 
 use super::TrainSettings;
 use crate::design::Network;
@@ -7,8 +7,6 @@ use crate::design::Network;
 const WARM_UP: f64 = 0.02;
 /// The last share of the steps sees flat pixels, which cost over four times as much.
 const FINE: f64 = 0.1;
-/// With few levels, the phases move to them between these shares of the steps.
-const EASING: [f64; 2] = [0.2, 0.6];
 
 pub struct Schedule {
     pub steps: u64,
@@ -16,7 +14,6 @@ pub struct Schedule {
     /// Samples a pixel before and from `first_fine`.
     samples: [usize; 2],
     first_fine: u64,
-    eases: bool,
 }
 
 impl Schedule {
@@ -29,7 +26,6 @@ impl Schedule {
                 .samples_per_pixel
                 .map_or([1, network.samples_per_pixel], |fixed| [fixed; 2]),
             first_fine: ((1.0 - FINE) * steps as f64) as u64,
-            eases: network.plate.level_count().is_some_and(|levels| levels <= 16),
         }
     }
 
@@ -42,11 +38,6 @@ impl Schedule {
 
     pub fn samples_per_pixel(&self, step: u64) -> usize {
         self.samples[usize::from(step >= self.first_fine)]
-    }
-
-    pub fn quantisation(&self, step: u64) -> f64 {
-        let eased = (step as f64 / self.steps as f64 - EASING[0]) / (EASING[1] - EASING[0]);
-        if self.eases { eased.clamp(0.0, 1.0) } else { 1.0 }
     }
 
     /// The work in the first `steps` steps, in proportion to their time.

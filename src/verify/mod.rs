@@ -17,6 +17,19 @@ pub struct Verification {
     pub files_checked: bool,
     /// Why there are no files although the profile has a process.
     pub withheld: Option<String>,
+    /// The parts that are not read back and whose bytes are no longer those of the export.
+    pub altered: Vec<String>,
+}
+
+impl Verification {
+    pub fn warning(&self) -> Option<String> {
+        (!self.altered.is_empty()).then(|| {
+            format!(
+                "Changed since the export, and not checked: {}. `d2fab export` writes them anew.",
+                self.altered.join(", ")
+            )
+        })
+    }
 }
 
 /// One sample a pixel, and thin, continuous, lossless layers.

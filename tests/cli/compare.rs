@@ -59,9 +59,12 @@ fn a_vaccinated_variant_joins_one_figure_of_every_curve() {
         desk.read("outputs/job-vaccinated-0.4mm/design.npz")
     );
     let figure = text(&desk.read("outputs/compare/figure.svg"));
-    for words in
-        ["One layer moved", "Each layer in turn moved by 0.4 mm", "job-vaccinated-0.4mm, layer 2"]
-    {
+    for words in [
+        "One layer left flat",
+        "One layer moved",
+        "Each layer in turn moved by 0.4 mm",
+        "job-vaccinated-0.4mm, layer 2",
+    ] {
         assert!(figure.contains(words), "{words}");
     }
 }

@@ -14,6 +14,7 @@ fn a_bad_profile_is_refused_with_its_line_and_the_remedy_before_any_work() {
         ("size = 3", "size = 3\ncorners = [[0, 0], [19, 0]]", &["job.toml:20", "off the grid"]),
         ("size = 3", "size = 3\ncorners = [[0, 0], [2, 2]]", &["job.toml:20", "overlaps"]),
         ("lateral = \"0.2 mm\"", "tilt = \"20 deg\"", &["job.toml:37", "too large for its model"]),
+        ("lateral = \"0.2 mm\"", "index = \"1 %\"", &["job.toml:37", "like 0.01"]),
         ("[train]", "[train", &["job.toml"]),
     ] {
         desk.write("job.toml", TINY.replace(was, now));

@@ -35,3 +35,16 @@ fn layers_that_do_not_classify_without_their_activations_are_withheld() {
     desk.run(&format!("export {job} --set fabrication.insist=true"));
     assert!(text(&desk.read("outputs/job/fab/assembly.txt")).contains("no known physical form"));
 }
+
+#[test]
+fn files_that_are_not_read_back_are_held_against_the_manifest() {
+    let desk = Desk::new();
+    desk.run("export job.toml");
+    desk.write("outputs/job/fab/detector_plate.stl", "junk");
+    assert!(desk.run("verify job.toml").0.contains("not checked: detector_plate.stl"));
+    desk.write(
+        "outputs/job/fab/layer_1_height.npy",
+        desk.read("outputs/job/fab/layer_2_height.npy"),
+    );
+    desk.fails(1, "verify job.toml", &["layer_1_height.npy"]);
+}

@@ -133,3 +133,19 @@ fn users_text_stays_text() {
     }
     assert!(text(&desk.read("outputs/job/plots/confusion.csv")).contains("\n\"'=<script>"));
 }
+
+#[test]
+fn other_images_under_the_same_name_do_not_pass_for_the_ones_it_was_trained_on() {
+    let (desk, job) = (Desk::new(), "train job.toml --set data.source=images.csv");
+    let images = |flip: usize| {
+        let row =
+            |row: usize| format!("{},{}\n", (row + flip) % 2, ["1,0,0,0", "0,0,0,1"][row % 2]);
+        "label,a,b,c,d\n".to_owned() + &(0..40).map(row).collect::<String>()
+    };
+    desk.write("images.csv", images(0));
+    desk.run(job);
+    desk.write("images.csv", images(0));
+    assert!(desk.run(job).1.contains("design: up to date"));
+    desk.write("images.csv", images(1));
+    desk.fails(1, job, &["contents of data.source", "--retrain"]);
+}

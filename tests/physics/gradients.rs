@@ -147,7 +147,7 @@ fn every_read_out_and_loss_term_has_its_value_and_gradient() {
 #[test]
 fn absorption_faces_and_levels_are_felt_but_passed_straight_through() {
     let mut checks = Checks::default();
-    for (what, process) in [("coated", "coated = true"), ("bare, 4 levels", "levels = 4")] {
+    for (what, process) in [("coated", "coated = true"), ("bare, 17 levels", "levels = 17")] {
         let design = two_layers(&format!(
             "network.amplitude = true
             material = {{ index = 1.7, extinction = 0.05 }}
@@ -155,6 +155,30 @@ fn absorption_faces_and_levels_are_felt_but_passed_straight_through() {
         ));
         against_bench(&mut checks, what, &Scene::nominal(&design), &Loss::default());
     }
+}
+
+/// With g for the transmission t, the slope at the phase φ is Im(g · conj t) as if t were exp(iφ).
+#[test]
+fn with_few_levels_the_slope_is_taken_at_the_phase_and_not_at_its_level() {
+    let design = two_layers(
+        "network.amplitude = true
+        material.index = 1.7
+        fabrication = { process = 'print', base = '0 mm', levels = 4 }",
+    );
+    let (mut levelled, mut checks) = (design.clone(), Checks::default());
+    for layer in 0..2 {
+        levelled.parameters[Parameter::Phase(layer)] =
+            design.network.plate.built_phases(design.phase(layer));
+    }
+    against_bench(&mut checks, "on the levels", &Scene::nominal(&levelled), &Loss::default());
+    let [found, at_levels] = [&design, &levelled]
+        .map(|design| loss_and_gradient(&Scene::nominal(design), &Loss::default()).1);
+    let (phase, amplitude) = (Parameter::Phase(1), Parameter::Amplitude(1));
+    let miss = design.phase(1) - levelled.phase(1);
+    let radial = &at_levels[amplitude] * &design.parameters[amplitude];
+    let expected = &at_levels[phase] * miss.cos() - radial * miss.sin();
+    let error = (&found[phase] - &expected).pow2().sum() / expected.pow2().sum();
+    checks.within("between the levels", error.sqrt().into(), 1e-4);
 }
 
 #[test]

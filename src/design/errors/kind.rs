@@ -74,7 +74,7 @@ kinds! {
     FillFactor: "fill_factor", Ratio, Layer, "share of each pixel that modulates the light";
     EtchDepth: "etch_depth", Ratio, Layer, "depth of each etch";
     Overlay: "overlay", Length, Layer, "position of each etch mask against the first, in x and in y";
-    Index: "index", Ratio, Layer, "refractive index of the material";
+    Index: "index", Number, Layer, "refractive index of the material";
     Base: "base", Length, Layer, "thickness of each base or wafer";
     Wavelength: "wavelength", Length, Bench, "wavelength of the source";
     BeamAngle: "beam_angle", Angle, Bench, "direction of the beam, in x and in y";

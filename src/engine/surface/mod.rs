@@ -15,11 +15,16 @@ use rand::RngExt;
 use response::Response;
 use std::f64::consts::{PI, TAU};
 
+/// With more levels, a phase is so near its level that the slope is the same at both.
+const FEW_LEVELS: usize = 16;
+
 /// One layer in one build.
 pub struct Surface<'a> {
     /// The delay of each pixel, in radians. With overlay errors there is one array for each etch
     /// mask, and they add up.
     delays: Vec<Array2<f32>>,
+    /// With few levels, how far each phase is from the one that is built, as a phasor.
+    rounding: Option<Array2<Complex32>>,
     /// The delay that a radian of the design's phase gives in this build.
     stretch: f32,
     /// The pixels whose delay does not follow their phase.
@@ -34,15 +39,8 @@ pub struct Surface<'a> {
 }
 
 impl<'a> Surface<'a> {
-    /// `plate` is the design's with this build's wavelength, index and base. A `quantisation`
-    /// below 1 takes each phase only that share of the way to its level.
-    pub fn new(
-        design: &'a Design,
-        layer: usize,
-        draw: &LayerDraw,
-        plate: Plate,
-        quantisation: f64,
-    ) -> Self {
+    /// `plate` is the design's with this build's wavelength, index and base.
+    pub fn new(design: &'a Design, layer: usize, draw: &LayerDraw, plate: Plate) -> Self {
         let network = &design.network;
         let nominal = &network.plate;
         // The heights are fixed, so the delay follows the wavelength and the index.
@@ -53,10 +51,14 @@ impl<'a> Surface<'a> {
         let stretch = (chromatic * (1.0 + draw.height_scale)) as f32;
         let per_metre = plate.wave_height().map_or(0.0, |height| TAU / height);
         let mut delays = match draw.etch_depths.is_empty() && draw.overlays.is_empty() {
-            true => vec![nominal.built_phases(design.phase(layer), quantisation)],
+            true => vec![nominal.built_phases(design.phase(layer))],
             false => etched(design.phase(layer), nominal, draw),
         };
         delays.iter_mut().for_each(|delay| *delay *= stretch);
+
+        let rounding = nominal.level_count().filter(|&levels| levels <= FEW_LEVELS).map(|_| {
+            (design.phase(layer) - nominal.built_phases(design.phase(layer))).mapv(Complex32::cis)
+        });
 
         let samples = network.samples_per_pixel * network.layers[layer].binning;
         let mut roughness: Option<Array2<Complex32>> = None;
@@ -102,6 +104,7 @@ impl<'a> Surface<'a> {
                 samples,
             ),
             delays,
+            rounding,
             stretch,
             dead,
             amplitudes: design.parameters.get(Parameter::Amplitude(layer)),
@@ -150,6 +153,12 @@ impl<'a> Surface<'a> {
         self.amplitudes.map_or(1.0, |amplitudes| amplitudes[pixel])
     }
 
+    /// The slope at the phase that is trained, not at its level: between two levels half a turn
+    /// apart, the slope at one says nothing about the other.
+    fn by_phase(&self, product: Complex32, pixel: [usize; 2]) -> f32 {
+        -self.rounding.as_ref().map_or(product, |rounding| product * rounding[pixel]).im
+    }
+
     /// The gradients for each pixel's phase and amplitude, from the one for each sample's
     /// transmission. Rounding to levels and absorption are passed straight through: following the
     /// absorption would push pixels over the wrap, where they absorb most.
@@ -165,7 +174,8 @@ impl<'a> Surface<'a> {
                 sums.zip_mut_with(&self.delays[0], |sum, &delay| {
                     *sum = sum.conj() * self.response.at(delay)
                 });
-                let mut phase = sums.mapv(|sum| -sum.im);
+                let mut phase = Zip::indexed(&sums)
+                    .map_collect(|(row, column), &sum| self.by_phase(sum, [row, column]));
                 if let Some(amplitudes) = self.amplitudes {
                     phase *= amplitudes;
                 }
@@ -179,7 +189,10 @@ impl<'a> Surface<'a> {
                         let product =
                             gradient[sample].conj() * self.response.at(delay) * patch.area;
                         amplitude[pixel] += product.re;
-                        patch.share_out(-product.im * self.amplitude(pixel), &mut phase);
+                        patch.share_out(
+                            self.by_phase(product, pixel) * self.amplitude(pixel),
+                            &mut phase,
+                        );
                     }
                 });
                 [phase, amplitude]
