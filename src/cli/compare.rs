@@ -75,10 +75,11 @@ fn contenders(arguments: &Compare, parent: &Path) -> Result<Vec<Contender>> {
 pub fn run(arguments: &Compare) -> Result<Output> {
     let options = &arguments.options;
     let contenders = contenders(arguments, options.out.as_deref().unwrap_or(Path::new("outputs")))?;
-    options.prepare()?;
+    let engine = options.prepare()?;
     let out = options.out.as_deref().unwrap_or(Path::new("outputs/compare"));
     let existing = options.existing(Existing::MustMatch);
-    let comparison = compare(&contenders, arguments.vote, out, existing, &Terminal::default())?;
+    let comparison =
+        compare(&contenders, arguments.vote, out, existing, &engine, &Terminal::default())?;
     let network = &contenders[0].runs[0].0.network;
     let tables =
         tables::comparison(&comparison, network.merit()).into_iter().map(|table| table.to_string());

@@ -9,6 +9,7 @@ mod terminal;
 
 use arguments::{Cli, Command, Device, Options};
 use clap::{CommandFactory, Parser};
+use d2fab::engine::{Engine, catch_device_failure};
 use d2fab::pipeline::Existing;
 use d2fab::{Error, Result};
 use stages::Step;
@@ -33,15 +34,14 @@ impl Output {
 }
 
 impl Options {
-    /// Sets up the threads, and refuses a device that is not there.
-    fn prepare(&self) -> Result<()> {
-        if self.device == Device::Gpu {
-            return Err(Error::Failed(
-                "--device gpu: this build has no GPU back end; use --device cpu".into(),
-            ));
-        }
+    /// Sets up the threads, and opens the device.
+    fn prepare(&self) -> Result<Engine> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
-        pool.build_global().map_err(|why| Error::Failed(format!("--threads: {why}; use fewer")))
+        pool.build_global().map_err(|why| Error::Failed(format!("--threads: {why}; use fewer")))?;
+        match self.device {
+            Device::Cpu => Ok(Engine::default()),
+            Device::Gpu => Engine::gpu().inspect(|gpu| say(&format!("GPU: {}", gpu.device_name()))),
+        }
     }
 
     fn existing(&self, otherwise: Existing) -> Existing {
@@ -99,7 +99,8 @@ fn print(output: Output, json: bool) -> Result<()> {
 
 pub fn main() -> ExitCode {
     let Cli { command, json } = Cli::parse();
-    let Err(error) = run(command).and_then(|output| print(output, json)) else {
+    let output = catch_device_failure(|| run(command));
+    let Err(error) = output.and_then(|output| print(output, json)) else {
         return ExitCode::SUCCESS;
     };
     say(&format!("error: {error}"));

@@ -36,13 +36,14 @@ pub fn run(step: Step, Stage { profile: path, options }: &Stage) -> Result<Outpu
         Step::Import if profile.import.is_none() => {
             return lacks("import: missing; add [import] with files, which `d2fab inspect` drafts");
         }
-        _ => options.prepare()?,
+        _ => {}
     }
+    let engine = options.prepare()?;
     let makes = matches!(step, Step::Run | Step::Train | Step::Import);
     let existing = options.existing(if makes { Existing::MustMatch } else { Existing::MustFit });
     let out = options.out.clone().unwrap_or_else(|| Path::new("outputs").join(&profile.name));
     let terminal = Terminal::default();
-    let pipeline = Pipeline::new(profile, &out, existing, &terminal)?;
+    let pipeline = Pipeline::new(profile, &out, existing, engine, &terminal)?;
     match step {
         Step::Run | Step::Report => report(&pipeline),
         Step::Train | Step::Import => design(&pipeline),

@@ -1,5 +1,6 @@
 //! The loss of a batch and its gradient for every parameter.
 
+use super::backend::on_backend;
 use super::loss::{ImageScore, Loss};
 use super::surface::sum_blocks;
 use super::{Engine, Scene, Stimuli, detector_plane, readings};
@@ -29,26 +30,21 @@ impl Engine {
         let (window, detectors) = detector_plane(&design.network);
         let surfaces = scene.surfaces();
         let graph = scene.graph(&surfaces, window);
-        let found = self.cpu.gradients(
-            &graph,
-            batch.len(),
-            &|index| stimuli.object(batch[index]),
-            &detectors,
-            |index, powers| {
-                let (image, input) = (batch[index], stimuli.power(batch[index]));
-                let shares: Vec<f64> = readings(&scene.draw, image, powers, input)
-                    .iter()
-                    .map(|&s| s.max(0.0).into())
-                    .collect();
-                let (by_share, judged) = loss.judge(design, &shares, labels[image]);
-                // Light too faint to normalise has no gradient worth following.
-                let lit = shares.iter().sum::<f64>() > 1e-15;
-                let by_power = |slope: f64| {
-                    if lit { (slope / (f64::from(input) * count)) as f32 } else { 0.0 }
-                };
-                (by_share.into_iter().map(by_power).collect(), judged)
-            },
-        );
+        let judge = |index: usize, powers: &[f32]| {
+            let (image, input) = (batch[index], stimuli.power(batch[index]));
+            let shares: Vec<f64> = readings(&scene.draw, image, powers, input)
+                .iter()
+                .map(|&s| s.max(0.0).into())
+                .collect();
+            let (by_share, judged) = loss.judge(design, &shares, labels[image]);
+            // Light too faint to normalise has no gradient worth following.
+            let lit = shares.iter().sum::<f64>() > 1e-15;
+            let by_power = |slope: f64| {
+                if lit { (slope / (f64::from(input) * count)) as f32 } else { 0.0 }
+            };
+            (by_share.into_iter().map(by_power).collect(), judged)
+        };
+        let found = on_backend!(self, gradients(&graph, stimuli, batch, &detectors, judge));
 
         let pull_back = |(mask, gradient): (&super::graph::Mask, Option<Array2<_>>)| match mask
             .trains

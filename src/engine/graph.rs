@@ -2,12 +2,15 @@
 
 use super::hop::Hop;
 use crate::design::{Activation, Input, Parameter};
-use crate::optics::{Simulator, Window};
+use crate::optics::{Shape, Simulator, Window};
 use ndarray::Array2;
 use num_complex::Complex32;
 
 /// Names a field: 0 leaves the input plane, and step n gives n + 1.
 pub type Port = usize;
+
+/// What an impulse response depends on besides its path: the spacing, the aperture, the simulator.
+pub type Lattice = (f64, Shape, Simulator);
 
 /// One build of a design. Windows are in samples.
 pub struct Graph {
@@ -80,6 +83,29 @@ impl Graph {
 
     pub fn output(&self) -> Window {
         self.windows[self.steps.len()]
+    }
+
+    pub fn lattice(&self) -> Lattice {
+        (self.spacing, self.aperture.refined(self.samples_per_pixel).shape, self.simulator)
+    }
+
+    /// The hops that differ, and for each step that hops, which of them it is.
+    pub fn distinct_hops(&self) -> (Vec<&Hop>, Vec<Option<usize>>) {
+        let (mut hops, mut numbers) = (Vec::<&Hop>::new(), Vec::new());
+        for step in &self.steps {
+            let hop = if let Action::Hop(hop) = &step.action { Some(&**hop) } else { None };
+            numbers.push(hop.map(|hop| {
+                hops.iter().position(|&known| known == hop).unwrap_or_else(|| {
+                    hops.push(hop);
+                    hops.len() - 1
+                })
+            }));
+        }
+        (hops, numbers)
+    }
+
+    pub fn repeats_image(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step.action, Action::Repeat(_)))
     }
 
     /// Roughly the floating-point operations for one image.

@@ -1,5 +1,6 @@
 //! One hop between two windows, as any back end must compute it.
 
+use super::plan::Plan;
 use crate::optics::{Path, Shape, Simulator, Window, narrow};
 use ndarray::Array2;
 use num_complex::{Complex32, Complex64};
@@ -30,11 +31,11 @@ pub struct Hop {
 /// What multiplies the anchor's transfer function.
 pub struct Correction {
     /// For each axis, by bin from the most negative.
-    ramps: [Vec<Complex32>; 2],
+    pub ramps: [Vec<Complex32>; 2],
     /// By the size of the row bin and of the column bin.
-    change: Option<Array2<Complex32>>,
+    pub change: Option<Array2<Complex32>>,
     /// For each axis the slope times the frequency of one bin, and 1 / f_z laid out as `change`.
-    obliquity: Option<([f32; 2], Array2<f32>)>,
+    pub obliquity: Option<([f32; 2], Array2<f32>)>,
 }
 
 impl Correction {
@@ -73,6 +74,11 @@ impl Hop {
             // opposite rims; with a smaller window they carry real light, so they get a margin.
             (from + to + 8 + (from + to) / 50).min(2 * from.max(to))
         })
+    }
+
+    /// The lengths of the transforms.
+    pub fn periods(&self) -> Shape {
+        self.least_periods().map(|points| 2 * Plan::new(points).len)
     }
 
     /// The distance that each point of a circular convolution of `period` points stands for.

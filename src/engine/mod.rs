@@ -2,12 +2,19 @@
 //! end runs in both directions. Calls take a whole batch, and callers never see the back end.
 
 mod adam;
+mod backend;
 mod cache;
 mod cpu;
+mod flow;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod gradient;
 mod graph;
 mod hop;
+mod impulses;
 mod loss;
+mod matrix;
+mod plan;
 mod relief;
 mod scene;
 mod stimuli;
@@ -15,6 +22,7 @@ mod surface;
 mod tilt;
 
 pub use adam::{Adam, PhaseLimit};
+pub use backend::catch_device_failure;
 pub use gradient::BatchScore;
 pub use loss::{ImageScore, Loss, scores, winner};
 pub use scene::Scene;
@@ -23,18 +31,22 @@ pub use surface::sum_blocks;
 
 use crate::design::Network;
 use crate::design::errors::Draw;
+use crate::error::Result;
 use crate::optics::Window;
 use crate::random::stream;
-use cpu::Cpu;
+use backend::{AnyBackend, on_backend};
+use matrix::matrix_pays;
 use ndarray::{Array2, Zip, aview1};
 use num_complex::Complex32;
 use rand::RngExt;
 use rand_distr::{Poisson, StandardNormal};
+use std::sync::Arc;
 
-/// Simulates designs. It keeps impulse responses and working memory, so reuse one.
-#[derive(Default)]
+/// Simulates designs, by default on the processor. It keeps impulse responses and working memory,
+/// which its clones share, so reuse one.
+#[derive(Clone, Default)]
 pub struct Engine {
-    cpu: Cpu,
+    backend: Arc<AnyBackend>,
 }
 
 /// How detector powers are computed. Both ways are exact.
@@ -49,6 +61,31 @@ pub enum Route {
 }
 
 impl Engine {
+    /// An engine on the GPU, to be used within [`catch_device_failure`].
+    #[cfg(feature = "gpu")]
+    pub fn gpu() -> Result<Self> {
+        Ok(Self { backend: Arc::new(gpu::open(None)?) })
+    }
+
+    /// The same, using no more than `bytes` of the card's memory.
+    #[cfg(feature = "gpu")]
+    pub fn gpu_within(bytes: usize) -> Result<Self> {
+        Ok(Self { backend: Arc::new(gpu::open(Some(bytes))?) })
+    }
+
+    /// Fails: an engine on the GPU needs the feature `gpu`.
+    #[cfg(not(feature = "gpu"))]
+    pub fn gpu() -> Result<Self> {
+        Err(crate::Error::Failed(
+            "--device gpu: this build has no GPU back end; build it with `cargo build --release --features gpu`, or use --device cpu".into(),
+        ))
+    }
+
+    /// Where it computes, for people.
+    pub fn device_name(&self) -> &str {
+        on_backend!(self, name())
+    }
+
     /// `[image, detector]`: each detector's reading as a share of the power leaving the input plane.
     pub fn detect(&self, scene: &Scene, stimuli: &Stimuli) -> Array2<f32> {
         self.detect_by(Route::Cheapest, scene, stimuli)
@@ -61,12 +98,10 @@ impl Engine {
         let by_matrix = network.is_linear()
             && network.input.is_linear()
             && (route == Route::Matrix
-                || route == Route::Cheapest && Cpu::matrix_pays(&graph, stimuli, &detectors));
+                || route == Route::Cheapest && matrix_pays(&graph, stimuli, &detectors));
         let mut powers = match by_matrix {
-            true => self.cpu.powers_by_matrix(&graph, stimuli, &detectors),
-            false => {
-                self.cpu.powers(&graph, stimuli.len(), &|image| stimuli.object(image), &detectors)
-            }
+            true => on_backend!(self, powers_by_matrix(&graph, stimuli, &detectors)),
+            false => on_backend!(self, powers(&graph, stimuli, &detectors)),
         };
         Zip::indexed(powers.rows_mut()).and(stimuli.powers()).for_each(|image, mut row, &input| {
             let shares = readings(&scene.draw, image, &row.to_vec(), input);
@@ -85,7 +120,7 @@ impl Engine {
         read: impl Fn(Array2<Complex32>) -> T + Sync,
     ) -> Vec<T> {
         let graph = scene.graph(&scene.surfaces(), window);
-        self.cpu.fields(&graph, stimuli.len(), &|image| stimuli.object(image), read)
+        on_backend!(self, fields(&graph, stimuli, read))
     }
 }
 

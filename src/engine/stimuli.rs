@@ -15,6 +15,9 @@ pub struct Stimuli<'a> {
     surround: f32,
     powers: OnceLock<Vec<f32>>,
     lit_pixels: OnceLock<Vec<[usize; 2]>>,
+    /// Names the copies that a device keeps.
+    #[cfg(feature = "gpu")]
+    pub(super) identity: super::gpu::Identity,
 }
 
 impl<'a> Stimuli<'a> {
@@ -45,6 +48,8 @@ impl<'a> Stimuli<'a> {
             surround,
             powers,
             lit_pixels,
+            #[cfg(feature = "gpu")]
+            identity: super::gpu::Identity::fresh(),
         }
     }
 

@@ -3,6 +3,7 @@
 use super::{Existing, Pipeline};
 use crate::design::Network;
 use crate::design::errors::{ErrorKind, Target};
+use crate::engine::Engine;
 use crate::error::{Error, InFile, Result};
 use crate::files::write_json;
 use crate::profile::Profile;
@@ -86,6 +87,7 @@ pub fn compare(
     vote: bool,
     out: &Path,
     existing: Existing,
+    engine: &Engine,
     progress: &dyn Progress,
 ) -> Result<Comparison> {
     let profiles: Vec<&Profile> =
@@ -121,7 +123,7 @@ pub fn compare(
     for (contender, settings) in contenders.iter().zip(&settings) {
         let open = |(profile, folder): &(Profile, PathBuf)| {
             progress.note(&format!("{} in {}", contender.name, folder.display()));
-            Pipeline::new(profile.clone(), folder, existing, progress)
+            Pipeline::new(profile.clone(), folder, existing, engine.clone(), progress)
         };
         let studied = open(&contender.runs[0])?;
         let mut accuracies = vec![studied.evaluate()?.score.accuracy];

@@ -54,6 +54,7 @@ impl<'a> Pipeline<'a> {
         profile: Profile,
         out: &Path,
         existing: Existing,
+        engine: Engine,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
         fs::create_dir_all(out).in_file(out)?;
@@ -71,7 +72,7 @@ impl<'a> Pipeline<'a> {
             out: out.to_owned(),
             existing,
             progress,
-            engine: Engine::default(),
+            engine,
             made,
             test_images,
             seen: RefCell::default(),

@@ -43,11 +43,6 @@ impl Scratch {
 }
 
 impl Convolution {
-    /// The transform lengths that `hop` will use.
-    pub fn periods(hop: &Hop) -> Shape {
-        hop.least_periods().map(|points| 2 * Line::new(points).len)
-    }
-
     pub fn new(
         level: Level,
         hop: &Hop,

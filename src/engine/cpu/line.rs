@@ -5,7 +5,8 @@
 //! leave the bins in digit-reversed order and inverse passes undo it, so nothing is ever sorted.
 
 use super::passes::{Pass, accumulate, filter, first_pass, last_pass};
-use super::vector::{LANES, Packet};
+use super::vector::Packet;
+use crate::engine::plan::Plan;
 use crate::optics::narrow;
 use fearless_simd::prelude::*;
 use num_complex::{Complex32, Complex64};
@@ -27,6 +28,7 @@ pub struct Line {
     passes: Vec<Pass>,
     /// The first pass's twiddles for the odd bins.
     odd_twiddles: Vec<Complex32>,
+    bins: Vec<isize>,
 }
 
 /// Runs `$body` with `$r` a constant equal to `$radix`.
@@ -37,22 +39,9 @@ macro_rules! with_radix {
     (@ $radix:expr, $r:ident => $body:expr, $($value:literal)*) => {
         match $radix {
             $($value => { const $r: usize = $value; $body })*
-            _ => unreachable!("`radices` gives no other"),
+            _ => unreachable!("a plan has no other"),
         }
     };
-}
-
-/// The passes for `len` points, if it has only small factors.
-fn radices(len: usize) -> Option<Vec<usize>> {
-    let (mut radices, mut rest) = (vec![8], len / 8);
-    for radix in [8, 4, 2, 3, 7, 5] {
-        // 16 is better split as 4 × 4 than as 8 × 2.
-        while rest % radix == 0 && !(radix == 8 && rest % 32 == 16) {
-            radices.push(radix);
-            rest /= radix;
-        }
-    }
-    (rest == 1).then_some(radices)
 }
 
 fn turn(part: usize, of: usize) -> Complex32 {
@@ -62,34 +51,22 @@ fn turn(part: usize, of: usize) -> Complex32 {
 impl Line {
     /// The smallest plan for at least `points` points.
     pub fn new(points: usize) -> Self {
-        let mut len = points.div_ceil(2).next_multiple_of(LANES).max(2 * LANES);
-        let radices = loop {
-            match radices(len) {
-                Some(radices) => break radices,
-                None => len += LANES,
-            }
-        };
+        let plan = Plan::new(points);
+        let (len, bins) = (plan.len, plan.bins());
         let mut span = len;
         let pass = |radix: usize| {
             let twiddles = (0..span).map(|at| turn(at / radix * (at % radix), span)).collect();
             span /= radix;
             Pass { radix, stride: span, twiddles }
         };
-        let passes = radices.into_iter().map(pass).collect();
+        let passes = plan.radices.into_iter().map(pass).collect();
         let odd_twiddles = (0..len).map(|at| turn(at / 8 * (2 * (at % 8) + 1), 2 * len)).collect();
-        Self { len, passes, odd_twiddles }
+        Self { len, passes, odd_twiddles, bins }
     }
 
     /// The signed frequency, in cycles for `2 · len` points, that ends up in each slot.
-    pub fn bins(&self, parity: Parity) -> Vec<isize> {
-        let bin = |slot: usize| {
-            let digits = self.passes.iter().rev();
-            let half =
-                digits.fold(0, |bin, pass| bin * pass.radix + slot / pass.stride % pass.radix);
-            let bin = (2 * half + parity as usize) as isize;
-            if bin > self.len as isize { bin - 2 * self.len as isize } else { bin }
-        };
-        (0..self.len).map(bin).collect()
+    pub fn bins(&self, parity: Parity) -> &[isize] {
+        &self.bins[parity as usize * self.len..][..self.len]
     }
 
     /// Transforms up to `2 · len` `points`, padded with zeros, into one half of the `bins`.

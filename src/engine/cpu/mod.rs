@@ -10,10 +10,13 @@ mod pointwise;
 mod program;
 mod vector;
 
+use super::backend::{Backend, Gradients};
 use super::cache::Cache;
-use super::graph::{Action, Graph};
+use super::graph::{Graph, Lattice};
 use super::hop::Hop;
-use crate::optics::{Impulse, Path, Shape, Simulator, Window};
+use super::impulses::Impulses;
+use super::stimuli::Stimuli;
+use crate::optics::Window;
 use convolution::Convolution;
 use fearless_simd::Level;
 use field::{Field, Pool};
@@ -23,31 +26,20 @@ use program::{Program, Worker};
 use rayon::prelude::*;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// What an impulse response depends on besides its path: the spacing, the aperture, the simulator.
-type Lattice = (f64, Shape, Simulator);
-
 /// Gives the object in the input plane for each number below a count.
-pub type Objects<'a> = &'a (dyn Fn(usize) -> Array2<f32> + Sync);
+type Objects<'a> = &'a (dyn Fn(usize) -> Array2<f32> + Sync);
 
 pub struct Cpu {
     level: Level,
-    impulses: Cache<(Path, Shape, Lattice), Impulse>,
+    impulses: Impulses,
     convolutions: Cache<(Hop, Lattice), Convolution>,
     workers: Mutex<Vec<Worker>>,
     sums: Mutex<Pool>,
 }
 
-/// The gradients of a batch for a graph's masks and numbers, and what the loss gave for each image.
-pub struct Gradients<T> {
-    pub masks: Vec<Option<Array2<Complex32>>>,
-    /// By step.
-    pub numbers: Vec<f32>,
-    pub losses: Vec<T>,
-}
-
 impl Default for Cpu {
     fn default() -> Self {
-        let (impulses, convolutions) = (Cache::default(), Cache::default());
+        let (impulses, convolutions) = (Impulses::default(), Cache::default());
         Self {
             level: Level::new(),
             impulses,
@@ -64,40 +56,24 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Cpu {
     fn convolution(&self, graph: &Graph, hop: &Hop) -> Arc<Convolution> {
-        let aperture = graph.aperture.refined(graph.samples_per_pixel).shape;
-        let lattice = (graph.spacing, aperture, graph.simulator);
-        let periods = Convolution::periods(hop);
-        let bytes = |shape: Shape| shape[0] * shape[1] * size_of::<Complex32>();
+        let periods = hop.periods();
+        let bytes = periods[0] * periods[1] * size_of::<Complex32>();
         let build = || {
-            let reach = hop.reach(periods, aperture);
-            let impulse =
-                self.impulses.get((hop.anchor.clone(), reach, lattice), bytes(reach), || {
-                    Impulse::new(&hop.anchor, graph.spacing, reach, aperture, graph.simulator)
-                });
             Convolution::new(
                 self.level,
                 hop,
-                &impulse,
+                &self.impulses.of(graph, hop),
                 hop.correction(periods, graph.spacing, graph.simulator).as_ref(),
             )
         };
         match hop.is_undisturbed() {
-            true => self.convolutions.get((hop.clone(), lattice), bytes(periods), build),
+            true => self.convolutions.get((hop.clone(), graph.lattice()), bytes, build),
             false => Arc::new(build()),
         }
     }
 
     fn prepare<'a>(&self, graph: &'a Graph) -> Program<'a> {
-        let mut hops: Vec<&Hop> = Vec::new();
-        let mut number = |action: &'a Action| {
-            let Action::Hop(hop) = action else { return None };
-            Some(hops.iter().position(|&known| *known == **hop).unwrap_or_else(|| {
-                hops.push(hop);
-                hops.len() - 1
-            }))
-        };
-        let numbers: Vec<Option<usize>> =
-            graph.steps.iter().map(|step| number(&step.action)).collect();
+        let (hops, numbers) = graph.distinct_hops();
         let (distinct, masks): (Vec<_>, Vec<_>) = rayon::join(
             || hops.par_iter().map(|hop| self.convolution(graph, hop)).collect(),
             || graph.masks.par_iter().map(|mask| Field::from_array(mask.values.view())).collect(),
@@ -131,42 +107,49 @@ impl Cpu {
         };
         (0..count).into_par_iter().with_max_len(4).map(run).collect()
     }
+}
 
-    /// What `read` makes of the output field of each object.
-    pub fn fields<T: Send>(
-        &self,
-        graph: &Graph,
-        count: usize,
-        objects: Objects,
-        read: impl Fn(Array2<Complex32>) -> T + Sync,
-    ) -> Vec<T> {
-        self.map(&self.prepare(graph), count, objects, |field| read(field.to_array()))
+impl Backend for Cpu {
+    fn name(&self) -> &str {
+        "the processor"
     }
 
-    /// Σ |u|² over the samples of each detector: `[object, detector]`.
-    pub fn powers(
+    fn fields<T: Send>(
         &self,
         graph: &Graph,
-        count: usize,
-        objects: Objects,
-        detectors: &[Window],
-    ) -> Array2<f32> {
-        let rows = self.map(&self.prepare(graph), count, objects, |field| {
+        stimuli: &Stimuli,
+        read: impl Fn(Array2<Complex32>) -> T + Sync,
+    ) -> Vec<T> {
+        let objects = |image| stimuli.object(image);
+        self.map(&self.prepare(graph), stimuli.len(), &objects, |field| read(field.to_array()))
+    }
+
+    fn powers(&self, graph: &Graph, stimuli: &Stimuli, detectors: &[Window]) -> Array2<f32> {
+        let (count, objects) = (stimuli.len(), |image| stimuli.object(image));
+        let rows = self.map(&self.prepare(graph), count, &objects, |field| {
             powers(field, graph.output(), detectors)
         });
         Array2::from_shape_fn([count, detectors.len()], |(object, detector)| rows[object][detector])
     }
 
-    /// Runs a batch there and back. From an object's number and its detectors' powers, `loss`
-    /// gives the gradient for those powers and anything else of interest.
-    pub fn gradients<T: Send>(
+    fn powers_by_matrix(
         &self,
         graph: &Graph,
-        count: usize,
-        objects: Objects,
+        stimuli: &Stimuli,
+        detectors: &[Window],
+    ) -> Array2<f32> {
+        matrix::powers(self, graph, stimuli, detectors)
+    }
+
+    fn gradients<T: Send>(
+        &self,
+        graph: &Graph,
+        stimuli: &Stimuli,
+        batch: &[usize],
         detectors: &[Window],
         loss: impl Fn(usize, &[f32]) -> (Vec<f32>, T) + Sync,
     ) -> Gradients<T> {
+        let (count, objects) = (batch.len(), |index: usize| stimuli.object(batch[index]));
         let program = self.prepare(graph);
         // The groups depend on the batch alone, so the order of the sums does not depend on threads.
         let indices = Vec::from_iter(0..count);

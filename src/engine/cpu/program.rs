@@ -3,6 +3,7 @@
 use super::convolution::{Convolution, Scratch};
 use super::field::{Field, Pool};
 use super::pointwise;
+use crate::engine::flow::Flow;
 use crate::engine::graph::{Action, Graph, Port};
 use crate::optics::Window;
 use fearless_simd::Level;
@@ -15,12 +16,7 @@ pub struct Program<'a> {
     /// By step.
     convolutions: Vec<Option<Arc<Convolution>>>,
     masks: Vec<Field>,
-    /// By port: the last step that reads it.
-    last_read: Vec<usize>,
-    /// By port: whether a trained step reads it, so that the way back needs it again.
-    remembered: Vec<bool>,
-    /// By port: whether it depends on any parameter.
-    differentiable: Vec<bool>,
+    flow: Flow,
 }
 
 /// One thread's memory.
@@ -49,16 +45,7 @@ impl<'a> Program<'a> {
         convolutions: Vec<Option<Arc<Convolution>>>,
         masks: Vec<Field>,
     ) -> Self {
-        let ports = graph.windows.len();
-        let (mut last_read, mut remembered, mut differentiable) =
-            (vec![0; ports], vec![false; ports], vec![false; ports]);
-        for (index, step) in graph.steps.iter().enumerate() {
-            let trained = graph.trains(step).is_some();
-            step.inputs().for_each(|port| last_read[port] = index);
-            remembered[step.from] |= trained || matches!(step.action, Action::Activate { .. });
-            differentiable[index + 1] = trained || step.inputs().any(|port| differentiable[port]);
-        }
-        Self { graph, level, convolutions, masks, last_read, remembered, differentiable }
+        Self { graph, level, convolutions, masks, flow: Flow::new(graph) }
     }
 
     /// Sets `field` to `object` in the input window and to `surround` in the rest of `window`.
@@ -87,15 +74,14 @@ impl<'a> Program<'a> {
             graph.input.encoding.clear(),
         );
         pointwise::encode(level, graph.input.encoding, &mut source);
-        if graph.steps.iter().any(|step| matches!(step.action, Action::Repeat(_))) {
+        if graph.repeats_image() {
             self.lay(&mut worker.image, object, graph.aperture, 0.0);
         }
         let Worker { pool, scratch, fields, image } = worker;
         fields.clear();
         fields.push(Some(source));
         for (index, step) in graph.steps.iter().enumerate() {
-            let is_spent =
-                |port: Port| self.last_read[port] == index && !(remember && self.remembered[port]);
+            let is_spent = |port: Port| self.flow.is_spent(port, index, remember);
             let (from, to) = (graph.windows[step.from], graph.windows[index + 1]);
             let mut field = match step.action {
                 Action::Hop(_) | Action::Reframe => pool.take(to.shape),
@@ -153,7 +139,7 @@ impl<'a> Program<'a> {
             let Some(mut gradient) = gradients[index + 1].take() else { continue };
             let mut pass = |port: Port, gradient: Field, pool: &mut Pool| match &mut gradients[port]
             {
-                _ if !self.differentiable[port] => pool.give(gradient),
+                _ if !self.flow.differentiable[port] => pool.give(gradient),
                 Some(sum) => {
                     pointwise::add(level, sum, &gradient);
                     pool.give(gradient);

@@ -1,0 +1,92 @@
+//! What happens when the device fails.
+//!
+//! CubeCL's threads panic on a driver's error, swallow the panic and go on with the next task. So
+//! every such panic is recorded here, and nothing that is read after one is believed.
+
+use crate::error::Error;
+use std::fmt::Display;
+use std::panic::{self, AssertUnwindSafe};
+use std::pin::pin;
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::{self, Thread};
+use std::time::Duration;
+
+/// The first fault. Later ones only follow from it.
+static FAULT: Mutex<Option<String>> = Mutex::new(None);
+
+fn fault() -> MutexGuard<'static, Option<String>> {
+    FAULT.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn record(cause: impl Display) {
+    // A compiler's log and a backtrace can follow the cause.
+    let cause = cause.to_string().split_whitespace().take(60).collect::<Vec<_>>().join(" ");
+    fault().get_or_insert(cause);
+}
+
+/// Records the drivers' panics instead of printing them, and leaves all others as they were.
+pub fn watch_drivers() {
+    static WATCHING: Once = Once::new();
+    WATCHING.call_once(|| {
+        let otherwise = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            let mut folders = info.location().map_or("", |at| at.file()).split(['/', '\\']);
+            let drivers = ["cubecl-", "cudarc-", "wgpu-"];
+            match folders.any(|folder| drivers.iter().any(|name| folder.starts_with(name))) {
+                true => record(info.payload_as_str().unwrap_or("the driver stopped")),
+                false => otherwise(info),
+            }
+        }));
+    });
+}
+
+/// Leaves the engine's call for [`catch_device_failure`](crate::engine::catch_device_failure).
+pub fn give_up(why: String) -> ! {
+    panic::resume_unwind(Box::new(Error::Failed(format!(
+        "--device gpu: {why}. Finished epochs and trials are kept: --device cpu carries on from them"
+    ))))
+}
+
+/// Gives up if the device has failed.
+pub fn check() {
+    let cause = fault().clone();
+    if let Some(cause) = cause {
+        give_up(format!("the device failed: {cause}"));
+    }
+}
+
+/// Runs `work`, which uses the device, and gives up if that fails.
+pub fn guard<T>(work: impl FnOnce() -> T) -> T {
+    check();
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    check();
+    outcome.unwrap_or_else(|cause| panic::resume_unwind(cause))
+}
+
+/// Tries a device out. Its fault is forgotten, so that another can be tried.
+pub fn attempt<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    let cause = fault().take();
+    cause.map_or_else(|| outcome.unwrap_or_else(|cause| panic::resume_unwind(cause)), Err)
+}
+
+struct Unpark(Thread);
+
+impl Wake for Unpark {
+    fn wake(self: Arc<Self>) {
+        self.0.unpark();
+    }
+}
+
+/// Waits for the device, but not for one that has failed and will never answer.
+pub fn wait_for<T>(answer: impl Future<Output = T>) -> T {
+    let (mut answer, waker) = (pin!(answer), Waker::from(Arc::new(Unpark(thread::current()))));
+    loop {
+        if let Poll::Ready(value) = answer.as_mut().poll(&mut Context::from_waker(&waker)) {
+            return value;
+        }
+        check();
+        thread::park_timeout(Duration::from_millis(100));
+    }
+}

@@ -1,0 +1,144 @@
+//! Source images on the device, and how they are laid into the input plane.
+
+use super::Gpu;
+use super::device::{Buffer, Device, for_each};
+use super::kernels::input::{self, Code};
+use crate::design::Encoding;
+use crate::engine::graph::Graph;
+use crate::optics::{Shape, Window};
+use cubecl::Runtime;
+use ndarray::Array2;
+use std::f32::consts::TAU;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// Tells one set of stimuli from all others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Identity(u64);
+
+impl Identity {
+    pub fn fresh() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// What a [`Table`] of some stimuli holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    Images,
+    Probes,
+    Weights,
+}
+
+/// Rows of numbers that stay on the device if there is room, and else go there when needed.
+pub struct Table<'a> {
+    resident: Option<Buffer<f32>>,
+    /// Appends the row with this number.
+    append: Box<dyn Fn(usize, &mut Vec<f32>) + 'a>,
+}
+
+impl<R: Runtime> Gpu<R> {
+    pub(super) fn table<'a>(
+        &self,
+        key: (Identity, Content),
+        [rows, columns]: Shape,
+        append: impl Fn(usize, &mut Vec<f32>) + 'a,
+    ) -> Table<'a> {
+        let bytes = rows * columns * size_of::<f32>();
+        let mut table = Table { resident: None, append: Box::new(append) };
+        if bytes > 0 && bytes <= self.budget.each_cache.min(self.device.largest_buffer()) {
+            let whole = self.tables.get(key, bytes, || table.upload(&self.device, 0..rows));
+            table.resident = Some(Buffer::clone(&whole));
+        }
+        table
+    }
+}
+
+impl Table<'_> {
+    fn upload<R: Runtime>(
+        &self,
+        device: &Device<R>,
+        rows: impl Iterator<Item = usize>,
+    ) -> Buffer<f32> {
+        let mut values = Vec::new();
+        rows.for_each(|row| (self.append)(row, &mut values));
+        device.upload(&values)
+    }
+
+    /// A buffer that holds `rows`, and where in it each of them is.
+    pub fn select<R: Runtime>(
+        &self,
+        device: &Device<R>,
+        rows: &[usize],
+    ) -> (Buffer<f32>, Vec<usize>) {
+        match &self.resident {
+            Some(whole) => (whole.clone(), rows.to_vec()),
+            None => (self.upload(device, rows.iter().copied()), Vec::from_iter(0..rows.len())),
+        }
+    }
+}
+
+/// Lays source images over one window.
+pub struct Layout {
+    source: Shape,
+    /// For each axis, each sample's place in the source image, or −1 outside it.
+    places: [Buffer<f32>; 2],
+    encoding: Encoding,
+    surround: f32,
+}
+
+impl Layout {
+    /// Gives the field that leaves the input plane.
+    pub fn of_light<R: Runtime>(device: &Device<R>, graph: &Graph, source: Shape) -> Self {
+        let (window, encoding) = (graph.input.lit_window(graph.aperture), graph.input.encoding);
+        let places = places(device, graph, source, window);
+        Self { source, places, encoding, surround: encoding.clear() }
+    }
+
+    /// Gives the image's own values over the aperture, for layers that repeat it.
+    pub fn of_values<R: Runtime>(device: &Device<R>, graph: &Graph, source: Shape) -> Self {
+        let places = places(device, graph, source, graph.aperture);
+        Self { source, places, encoding: Encoding::Amplitude, surround: 0.0 }
+    }
+
+    pub fn lay<R: Runtime>(
+        &self,
+        device: &Device<R>,
+        pixels: &Buffer<f32>,
+        chosen: &Buffer<u32>,
+    ) -> Buffer {
+        let ([downs, acrosses], [height, width]) = (&self.places, self.source);
+        let (code, range) = match self.encoding {
+            Encoding::Amplitude => (Code::Amplitude, 0.0),
+            Encoding::Intensity => (Code::Intensity, 0.0),
+            Encoding::Phase(range) => (Code::Phase, range as f32),
+            Encoding::None => (Code::None, 0.0),
+        };
+        let field = device.empty(chosen.len * downs.len * acrosses.len);
+        #[rustfmt::skip]
+        for_each!(device, field.len, input::lay(
+            pixels.arg(), chosen.arg(), downs.arg(), acrosses.arg(), field.arg(),
+            height, width, self.surround, range / TAU, code,
+        ));
+        field
+    }
+}
+
+fn places<R: Runtime>(
+    device: &Device<R>,
+    graph: &Graph,
+    source: Shape,
+    window: Window,
+) -> [Buffer<f32>; 2] {
+    let (input, samples) = (&graph.input, graph.samples_per_pixel);
+    [0, 1].map(|axis| {
+        // A resized ramp shows where each pixel reads, whatever the rule of the resize.
+        let ramp = Array2::from_shape_fn([1, source[axis]], |(_, pixel)| pixel as f32);
+        let read = input.resize.apply(ramp.view(), [1, input.window.shape[axis]]);
+        let inside = input.window.within(window)[axis].clone();
+        let place =
+            |pixel| if inside.contains(&pixel) { read[[0, pixel - inside.start]] } else { -1.0 };
+        let places = (0..window.shape[axis] * samples).map(|sample| place(sample / samples));
+        device.upload(&Vec::from_iter(places))
+    })
+}
