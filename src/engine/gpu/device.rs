@@ -20,8 +20,10 @@ pub struct Buffer<T = Complex32> {
 
 impl<T> Buffer<T> {
     pub fn arg<R: Runtime>(&self) -> ArrayArg<R> {
-        // SAFETY: the handle was made for `len` values of `T`, which is what the kernels index.
-        unsafe { ArrayArg::from_raw_parts(self.handle.clone(), self.len) }
+        // CubeCL counts the parts of a complex value, and every part or number has 32 bits.
+        let scalars = self.len * size_of::<T>() / size_of::<f32>();
+        // SAFETY: the handle was made for that many.
+        unsafe { ArrayArg::from_raw_parts(self.handle.clone(), scalars) }
     }
 }
 
@@ -33,14 +35,17 @@ pub struct Device<R: Runtime> {
     pub memory: usize,
 }
 
+/// The most cubes that every device allows in one dimension.
+pub const MOST_CUBES: usize = u16::MAX as usize;
+
 /// The shape of every cube.
 pub fn units() -> CubeDim {
     CubeDim::new_1d(UNITS as u32)
 }
 
-/// At least `count` cubes, folded so that no dimension passes any device's limit.
+/// At least `count` cubes, folded so that no dimension has too many.
 pub fn cubes(count: usize) -> CubeCount {
-    let layers = count.div_ceil(u16::MAX.into()).max(1);
+    let layers = count.div_ceil(MOST_CUBES).max(1);
     grid(count.div_ceil(layers), layers)
 }
 

@@ -19,10 +19,17 @@ fn fault() -> MutexGuard<'static, Option<String>> {
     FAULT.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub fn record(cause: impl Display) {
-    // A compiler's log and a backtrace can follow the cause.
-    let cause = cause.to_string().split_whitespace().take(60).collect::<Vec<_>>().join(" ");
-    fault().get_or_insert(cause);
+/// The innermost cause in a driver's report, without its backtrace or a compiler's whole log.
+fn gist(report: &str) -> String {
+    let ends = ["Backtrace", "No backtrace", " 0: "].map(|mark| report.find(mark));
+    let report = &report[..ends.into_iter().flatten().min().unwrap_or(report.len())];
+    let marks = ["Caused by:", "`Err` value:"];
+    let cause = marks.iter().fold(report, |rest, mark| rest.rsplit(mark).next().unwrap_or(rest));
+    Vec::from_iter(cause.split_whitespace().take(40)).join(" ")
+}
+
+pub fn record(report: impl Display) {
+    fault().get_or_insert_with(|| gist(&report.to_string()));
 }
 
 /// Records the drivers' panics instead of printing them, and leaves all others as they were.

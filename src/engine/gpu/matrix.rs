@@ -2,7 +2,7 @@
 
 use super::budget::Needs;
 use super::detectors::Detectors;
-use super::device::{Buffer, for_each, grid, units};
+use super::device::{Buffer, MOST_CUBES, for_each, grid, units};
 use super::images::Content;
 use super::kernels::product::{self, BLOCK};
 use super::program::Program;
@@ -28,7 +28,7 @@ fn line_up(detectors: &[Window], plane: Window) -> (Vec<usize>, Vec<Window>) {
     (places, runs)
 }
 
-/// `None` if the matrix leaves no room on the card to work in.
+/// `None` if the matrix is too wide for the card, or leaves it no room to work in.
 pub fn powers<R: Runtime>(
     gpu: &Gpu<R>,
     graph: &Graph,
@@ -38,6 +38,9 @@ pub fn powers<R: Runtime>(
     let (device, basis, source) = (&gpu.device, Basis::new(graph, stimuli), source_shape(stimuli));
     let (places, runs) = line_up(detectors, graph.output());
     let (width, rows, pixels) = (places.len(), basis.rows(), source[0] * source[1]);
+    if width.div_ceil(BLOCK) > MOST_CUBES {
+        return None;
+    }
     let room = |needs: Needs| {
         let matrix = basis.probes() * width;
         let largest_fixed_buffer = needs.largest_fixed_buffer.max(matrix);

@@ -34,6 +34,9 @@ use num_complex::Complex32;
 use program::Program;
 use rayon::prelude::*;
 
+/// The most bytes of fields that come to the host at once.
+const DOWNLOAD: usize = 64 << 20;
+
 pub struct Gpu<R: Runtime> {
     device: Device<R>,
     budget: Budget,
@@ -58,7 +61,9 @@ impl<R: Runtime> Gpu<R> {
     /// It gives up if the transforms are too long for the device, which no memory would mend.
     fn needs(&self, graph: &Graph, stimuli: &Stimuli, remember: bool) -> Needs {
         let periods = graph.distinct_hops().0.into_iter().flat_map(Hop::periods);
-        periods.max().map(|longest| convolution::tile(&self.device, longest));
+        if let Some(longest) = periods.max() {
+            convolution::tile(&self.device, longest);
+        }
         Needs::of(graph, source_shape(stimuli).iter().product(), remember)
     }
 
@@ -94,6 +99,7 @@ impl<R: Runtime> Backend for Gpu<R> {
         guard(|| {
             let ((program, images, at_once), plane) =
                 (self.prepare(graph, stimuli, false), graph.output());
+            let at_once = at_once.min(DOWNLOAD.div_ceil(plane.cells() * size_of::<Complex32>()));
             let mut results = Vec::with_capacity(stimuli.len());
             for part in Vec::from_iter(0..stimuli.len()).chunks(at_once) {
                 let fields = self.device.read(&program.forward(&images, part, false).output);

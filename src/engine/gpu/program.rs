@@ -8,6 +8,7 @@ use super::kernels::activation::{self, Kind};
 use super::kernels::pointwise;
 use crate::engine::flow::Flow;
 use crate::engine::graph::{Action, Graph, Port};
+use crate::engine::hop::Hop;
 use crate::optics::{Shape, Window};
 use cubecl::Runtime;
 use rayon::prelude::*;
@@ -60,7 +61,7 @@ impl<'a, R: Runtime> Program<'a, R> {
     pub fn new(gpu: &'a Gpu<R>, graph: &'a Graph, source: Shape) -> Self {
         let (device, flow, (hops, numbers)) =
             (&gpu.device, Flow::new(graph), graph.distinct_hops());
-        let prepare = |hop: &&crate::engine::hop::Hop| {
+        let prepare = |hop: &&Hop| {
             let anchor = gpu.anchor(graph, hop);
             match hop.correction(hop.periods(), graph.spacing, graph.simulator) {
                 Some(correction) => anchor.corrected(device, &correction),
@@ -94,12 +95,8 @@ impl<'a, R: Runtime> Program<'a, R> {
             let input = held(&fields[step.from]);
             let field = match step.action {
                 Action::Activate { kind, setting, .. } => self.fill(input.len, |output| {
-                    let (input, output) = (input.arg(), output.arg());
-                    for_each!(
-                        device,
-                        input.size(),
-                        activation::activate(input, output, setting, Kind(kind))
-                    )
+                    let (len, input, output) = (input.len, input.arg(), output.arg());
+                    for_each!(device, len, activation::activate(input, output, setting, Kind(kind)))
                 }),
                 Action::Add(other) => self.add(input, held(&fields[other])),
                 _ => {
