@@ -25,7 +25,7 @@ fn gist(report: &str) -> String {
     let report = &report[..ends.into_iter().flatten().min().unwrap_or(report.len())];
     let marks = ["Caused by:", "`Err` value:"];
     let cause = marks.iter().fold(report, |rest, mark| rest.rsplit(mark).next().unwrap_or(rest));
-    Vec::from_iter(cause.split_whitespace().take(40)).join(" ")
+    Vec::from_iter(cause.split_whitespace().take(40)).join(" ").trim_end_matches('.').to_owned()
 }
 
 pub fn record(report: impl Display) {

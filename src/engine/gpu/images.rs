@@ -30,11 +30,13 @@ pub enum Content {
     Weights,
 }
 
+/// Appends the row with this number.
+type AppendRow<'a> = dyn Fn(usize, &mut Vec<f32>) + 'a;
+
 /// Rows of numbers that stay on the device if there is room, and else go there when needed.
 pub struct Table<'a> {
     resident: Option<Buffer<f32>>,
-    /// Appends the row with this number.
-    append: Box<dyn Fn(usize, &mut Vec<f32>) + 'a>,
+    append: Box<AppendRow<'a>>,
 }
 
 impl<R: Runtime> Gpu<R> {
