@@ -97,8 +97,8 @@ class Baselines:
 
     def batches(self, size: int) -> tuple[list[tuple[Tensor, Tensor]], list[tuple[Any, Any]]]:
         size = min(size, len(self.images))
-        whole = len(self.images) // size
-        pairs = list(zip(self.images.split(size), self.labels.split(size)))[:whole]
+        starts = range(0, len(self.images) - size + 1, size)
+        pairs = [(self.images[at : at + size], self.labels[at : at + size]) for at in starts]
         copies = [
             (jax.device_put(images.cpu().numpy()), jax.device_put(labels.cpu().numpy()))
             for images, labels in pairs
