@@ -9,12 +9,13 @@
 //!
 //! ```
 //! use d2fab::pipeline::{Existing, Pipeline};
-//! use d2fab::{profile::Profile, progress::Silent};
+//! use d2fab::{engine::Engine, profile::Profile, progress::Silent};
 //!
 //! let small = ["data.train_images=600", "tolerance.trials=4", "tolerance.budget=false"];
 //! let profile = Profile::load("quickstart".as_ref(), &small.map(String::from))?;
 //! let out = tempfile::tempdir()?;
-//! let pipeline = Pipeline::new(profile, out.path(), Existing::MustMatch, &Silent)?;
+//! let engine = Engine::default();
+//! let pipeline = Pipeline::new(profile, out.path(), Existing::MustMatch, engine, &Silent)?;
 //!
 //! let study = pipeline.tolerance()?.monte_carlo;
 //! assert!(study.mean_accuracy > 0.5);

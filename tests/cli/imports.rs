@@ -54,10 +54,13 @@ fn masks_from_an_unpadded_fft_are_diagnosed_first_and_repaired() {
         (&"source".into(), &imported["source_accuracy"])
     );
 
-    let repaired = number(&desk.json("evaluate job.toml --set train.epochs=8")["accuracy"]);
-    let proper = number(
-        &desk.json("evaluate job.toml --set train.epochs=8 --set import= --out proper")["accuracy"],
-    );
+    // One training's luck is half a point, so three are averaged.
+    let [repaired, proper] = ["--out repaired", "--set import= --out proper"].map(|options| {
+        let found = desk.json(&format!(
+            "compare job.toml --set train.epochs=8 --seeds 3 --set tolerance.trials=1 {options}"
+        ));
+        number(&found["designs"][0]["seed_mean"])
+    });
     assert!(repaired >= proper - 0.01, "{repaired} against {proper}");
 }
 
