@@ -8,11 +8,16 @@ use ndarray::Array2;
 use num_complex::{Complex32, Complex64};
 use serde::{Deserialize, Serialize};
 
+/// The contrast within which an answer is a close call.
+const CLOSE_CALL: f64 = 0.05;
+
 /// One build on one set of images. All figures are shares.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Score {
     /// For masks that shape a beam: the overlap of the output field with the undisturbed one.
     pub accuracy: f64,
+    /// The accuracy with close calls counted in part, so that a few images show a small loss.
+    pub soft_accuracy: f64,
     /// The mean share of the input power on the true class's detector, or in a beam's regions.
     pub efficiency: f64,
     /// The mean of (right − best wrong) / (right + best wrong) over the class scores, from −1 to 1.
@@ -77,7 +82,12 @@ impl<'a> Exam<'a> {
                 let window = scene.design.network.aperture();
                 let accuracy =
                     engine.fields(scene, beam, window, |field| overlap(wanted, &field))[0];
-                Score { accuracy, efficiency: shares.sum().into(), ..Score::default() }
+                Score {
+                    accuracy,
+                    soft_accuracy: accuracy,
+                    efficiency: shares.sum().into(),
+                    ..Score::default()
+                }
             }
         }
     }
@@ -146,6 +156,9 @@ impl<'a> Answers<'a> {
         Score {
             accuracy: mean(
                 self.labels.iter().zip(&self.predictions).map(|(a, b)| f64::from(a == b)),
+            ),
+            soft_accuracy: mean(
+                self.contrasts.iter().map(|c| (1.0 + (c / CLOSE_CALL).tanh()) / 2.0),
             ),
             efficiency: self.efficiency,
             contrast: mean(self.contrasts.iter().copied()),

@@ -94,10 +94,10 @@ impl Study<'_> {
 
         // A score on all images, from how much the scan images lose.
         let estimate = |scan: &Score| Score {
-            accuracy: nominal.accuracy + scan.accuracy - scan_nominal.accuracy,
+            accuracy: nominal.accuracy + scan.soft_accuracy - scan_nominal.soft_accuracy,
             efficiency: nominal.efficiency + scan.efficiency - scan_nominal.efficiency,
             contrast: nominal.contrast + scan.contrast - scan_nominal.contrast,
-            class_accuracy: Vec::new(),
+            ..Score::default()
         };
         let sources: Vec<ErrorSource> =
             errors.sources.iter().filter(|source| source.size != 0.0).cloned().collect();
