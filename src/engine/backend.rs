@@ -1,8 +1,11 @@
 //! What the engine asks of a back end, and the choice between them.
 
+use super::adam::{Adam, PhaseLimit};
 use super::cpu::Cpu;
+use super::gradient::{Batch, BatchScore};
 use super::graph::Graph;
 use super::stimuli::Stimuli;
+use crate::design::Parameters;
 use crate::error::{Error, Result};
 use crate::optics::Window;
 use ndarray::Array2;
@@ -51,6 +54,20 @@ pub trait Backend {
         detectors: &[Window],
         loss: impl Fn(usize, &[f32]) -> (Vec<f32>, T) + Sync,
     ) -> Gradients<T>;
+
+    /// A back end with memory of its own moves the pixels' arrays there, and leaves them empty here.
+    fn keep_pixels(&self, _: &mut Parameters, _: &mut Adam) -> Option<Box<dyn KeptPixels + '_>> {
+        None
+    }
+}
+
+/// Phases, amplitudes and scales, with Adam's state for them, on a device.
+pub trait KeptPixels {
+    /// Trains them at a `rate` that is already unbiased. The gradient is for the other parameters.
+    fn step(&mut self, batch: &Batch, rate: f32, limit: PhaseLimit) -> (BatchScore, Parameters);
+
+    /// Fills the arrays that were left empty.
+    fn restore(&self, parameters: &mut Parameters, adam: &mut Adam);
 }
 
 pub enum AnyBackend {

@@ -33,6 +33,7 @@ pub struct Step {
 
 /// A value for each sample, and the parameter that its gradient is for.
 pub struct Mask {
+    /// Empty where a device keeps that parameter, and so makes the values itself.
     pub values: Array2<Complex32>,
     pub trains: Option<Parameter>,
 }

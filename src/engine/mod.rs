@@ -20,6 +20,7 @@ mod scene;
 mod stimuli;
 mod surface;
 mod tilt;
+mod training;
 
 pub use adam::{Adam, PhaseLimit};
 pub use backend::catch_device_failure;
@@ -28,6 +29,7 @@ pub use loss::{ImageScore, Loss, scores, winner};
 pub use scene::Scene;
 pub use stimuli::Stimuli;
 pub use surface::sum_blocks;
+pub use training::{Lesson, Task, Training};
 
 use crate::design::Network;
 use crate::design::errors::Draw;

@@ -59,11 +59,13 @@ impl<'a> Scene<'a> {
     }
 
     /// The steps from the input to the `output` window, in pixels, of the detector plane.
+    /// Without `surfaces`, the layers' masks are left empty.
     pub(super) fn graph(&self, surfaces: &[Surface], output: Window) -> Graph {
         let network = &self.design.network;
         let mut builder = Builder::new(self);
         let aperture = builder.aperture;
-        let transmissions: Vec<_> = surfaces.par_iter().map(Surface::transmission).collect();
+        let mut transmissions: Vec<_> = surfaces.par_iter().map(Surface::transmission).collect();
+        transmissions.resize_with(network.layers.len(), Default::default);
         let mut at = builder.light();
         let mut bypasses = vec![0; network.skips.len()];
         // The air that the relief behind has already crossed.

@@ -48,6 +48,9 @@ pub struct Plate {
 }
 
 impl Plate {
+    /// Single precision cannot tell a phase above this from a whole turn.
+    pub const NEARLY_A_TURN: f64 = TAU - 1e-6;
+
     /// Thin, continuous and lossless, in vacuum.
     pub fn ideal(wavelength: f64) -> Self {
         Self {
@@ -164,12 +167,12 @@ fn nearest_level(wrapped: f64, step: f64, count: usize) -> usize {
     if full_wave_is_nearer { 0 } else { level as usize }
 }
 
-/// `phase` in [0, 2π). What single precision cannot tell from a whole turn is a whole turn.
+/// `phase` in [0, 2π). What is nearly a turn is a whole one.
 fn wrap(phase: f64) -> f64 {
     // A cast rather than `floor`, which is a library call on baseline x86-64.
     let rest = phase - TAU * (phase * (1.0 / TAU)) as i64 as f64;
     let wrapped = rest + f64::from(u8::from(rest < 0.0)) * TAU;
-    if (0.0..TAU - 1e-6).contains(&wrapped) { wrapped } else { 0.0 }
+    if (0.0..Plate::NEARLY_A_TURN).contains(&wrapped) { wrapped } else { 0.0 }
 }
 
 #[cfg(test)]

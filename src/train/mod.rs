@@ -8,8 +8,8 @@ pub use checkpoint::Checkpoint;
 
 use crate::data::Images;
 use crate::design::errors::ErrorModel;
-use crate::design::{Activation, Design, Network, Parameter, Parameters};
-use crate::engine::{Engine, Loss, PhaseLimit, Scene, Stimuli};
+use crate::design::{Activation, Network, Parameter, Parameters};
+use crate::engine::{Engine, Lesson, Loss, PhaseLimit, Scene, Task};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::random::stream;
@@ -158,30 +158,27 @@ impl Trainer<'_> {
         let settings = self.settings;
         let Checkpoint { design, adam, history, doubts } = state;
         doubts.resize(self.images.len(), 1.0);
-        let (mut loss, mut correct, mut weight, mut stimuli) = (0.0, 0.0, 0.0, None);
+        let task = Task {
+            images: self.images.pixels.view(),
+            labels: &self.images.labels,
+            loss: settings.loss,
+            phase_limit: settings.phase_limit,
+        };
+        let mut training = self.engine.training(design.clone(), adam.clone(), task);
+        let (mut loss, mut correct, mut weight) = (0.0, 0.0, 0.0);
         for round in 0..sampler::ROUNDS {
             let Round { images, weights } =
                 sampler::draw(doubts, settings.batch, self.seed, history.len(), round);
             for (batch, weights) in
                 images.chunks(settings.batch).zip(weights.chunks(settings.batch))
             {
-                let step = adam.steps;
-                if design.network.samples_per_pixel != schedule.samples_per_pixel(step) {
-                    (design.network.samples_per_pixel, stimuli) =
-                        (schedule.samples_per_pixel(step), None);
-                }
-                let stimuli = stimuli.get_or_insert_with(|| {
-                    Stimuli::new(&design.network, self.images.pixels.view())
-                });
-                let (scene, labels) = (self.scene(design, step), &self.images.labels);
-                let (score, gradient) =
-                    self.engine.gradient(&scene, stimuli, labels, batch, &settings.loss);
+                let step = training.steps();
+                let score = training.step(self.lesson(&design.network, schedule, step, batch));
                 if !score.loss.is_finite() {
                     return Err(Error::Failed(
                         "the loss is no longer a number; lower train.learning_rate".into(),
                     ));
                 }
-                adam.update(design, &gradient, schedule.rate(step), settings.phase_limit);
                 for ((&image, found), share) in batch.iter().zip(score.images).zip(weights) {
                     doubts[image] = found.doubt;
                     loss += share * found.loss;
@@ -195,6 +192,7 @@ impl Trainer<'_> {
                 );
             }
         }
+        (*design, *adam) = training.finish();
         let scene = Scene::nominal(design);
         let validation = Some(self.validation).filter(|images| !images.is_empty());
         let validation = validation.map(|images| {
@@ -210,10 +208,20 @@ impl Trainer<'_> {
         })
     }
 
-    /// The build that one step trains.
-    fn scene<'d>(&self, design: &'d Design, step: u64) -> Scene<'d> {
-        let draw = self.settings.errors.draw(&design.network, self.seed, FIRST_DRAW + step);
-        let slope = stream("slope", &[self.seed, step]).random_range(Activation::RANDOM_SLOPES);
-        Scene { random_slope: Some(slope), ..Scene::with(design, draw) }
+    fn lesson<'b>(
+        &self,
+        network: &Network,
+        schedule: &Schedule,
+        step: u64,
+        batch: &'b [usize],
+    ) -> Lesson<'b> {
+        Lesson {
+            batch,
+            draw: self.settings.errors.draw(network, self.seed, FIRST_DRAW + step),
+            random_slope: stream("slope", &[self.seed, step])
+                .random_range(Activation::RANDOM_SLOPES),
+            samples_per_pixel: schedule.samples_per_pixel(step),
+            rate: schedule.rate(step),
+        }
     }
 }

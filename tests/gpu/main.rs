@@ -15,3 +15,4 @@ mod both;
 mod commands;
 mod memory;
 mod steps;
+mod training;

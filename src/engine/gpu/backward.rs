@@ -1,29 +1,65 @@
 //! The way back through a program, and the gradients that it gathers.
 
 use super::convolution::Sense;
-use super::device::{Buffer, cubes, for_each, units};
+use super::detectors::Detectors;
+use super::device::{Buffer, for_each};
+use super::images::Table;
 use super::kernels::activation::{self, Kind};
-use super::kernels::{pointwise, readout};
+use super::kernels::pointwise;
 use super::program::{Program, Trace, held};
 use crate::engine::backend::Gradients;
 use crate::engine::graph::{Action, Port, Step};
+use crate::optics::Window;
 use cubecl::Runtime;
 use ndarray::Array2;
 use num_complex::Complex32;
+use rayon::prelude::*;
 
 /// For each trained step, its gradient at each sample, summed over the images so far. Steps that
 /// share a mask do not share a tally, or the order of its sums would depend on the batch's parts.
-pub struct Tallies(Vec<Option<Buffer>>);
+struct Tallies(Vec<Option<Buffer>>);
+
+/// The [`Gradients`] of a batch, still on the device.
+pub struct Sums<T> {
+    pub masks: Vec<Option<Buffer>>,
+    /// By step, in the real parts.
+    pub numbers: Buffer,
+    pub losses: Vec<T>,
+}
 
 impl<R: Runtime> Program<'_, R> {
-    pub fn empty_tallies(&self) -> Tallies {
+    /// Runs some rows of `images` there and back, one of the `parts` at a time. `loss` is as for
+    /// [`Backend::gradients`](crate::engine::backend::Backend::gradients).
+    pub fn there_and_back<T: Send>(
+        &self,
+        images: &Table,
+        parts: std::slice::Chunks<usize>,
+        detectors: &[Window],
+        loss: impl Fn(usize, &[f32]) -> (Vec<f32>, T) + Sync,
+    ) -> Sums<T> {
+        let detectors = Detectors::new(self.device, detectors, self.graph.output());
+        let (tallies, mut losses) = (self.empty_tallies(), Vec::new());
+        for part in parts {
+            let (trace, first) = (self.forward(images, part, true), losses.len());
+            let powers = detectors.read(std::iter::once(trace.output.clone()));
+            let judge = |image: usize| loss(first + image, &powers.row(image).to_vec());
+            let (slopes, results): (Vec<_>, Vec<_>) =
+                (0..part.len()).into_par_iter().map(judge).unzip();
+            losses.extend(results);
+            let gradient = detectors.back(&trace.output, &slopes.concat());
+            self.backward(trace, gradient, &tallies);
+        }
+        self.sum(tallies, losses)
+    }
+
+    fn empty_tallies(&self) -> Tallies {
         let zeros = |step: &Step| self.device.zeros(self.graph.windows[step.from].cells());
         let steps = self.graph.steps.iter();
         Tallies(steps.map(|step| self.graph.trains(step).map(|_| zeros(step))).collect())
     }
 
     /// Carries the gradient for the output of `trace` back, adding to `tallies`.
-    pub fn backward(&self, trace: Trace, gradient: Buffer, tallies: &Tallies) {
+    fn backward(&self, trace: Trace, gradient: Buffer, tallies: &Tallies) {
         let (graph, Trace { fields, images, .. }) = (self.graph, trace);
         let mut gradients: Vec<Option<Buffer>> = vec![None; graph.windows.len()];
         gradients[graph.steps.len()] = Some(gradient);
@@ -84,8 +120,8 @@ impl<R: Runtime> Program<'_, R> {
         back
     }
 
-    /// Sums the tallies by mask and by number, and brings them to the host.
-    pub fn gradients<T>(&self, tallies: Tallies, losses: Vec<T>) -> Gradients<T> {
+    /// Sums the tallies by mask and by number.
+    fn sum<T>(&self, tallies: Tallies, losses: Vec<T>) -> Sums<T> {
         let (device, graph) = (self.device, self.graph);
         let mut sums: Vec<Option<Buffer>> = vec![None; graph.masks.len()];
         let numbers = device.zeros(graph.steps.len());
@@ -100,12 +136,13 @@ impl<R: Runtime> Program<'_, R> {
                 Action::Scale { slope, .. } => slope,
                 _ => Complex32::ONE,
             };
-            #[rustfmt::skip]
-            readout::total::launch(
-                &device.client, cubes(1), units(),
-                tally.arg(), numbers.arg(), index, weight.re, weight.im,
-            );
+            device.total(&tally, weight, &numbers, index);
         }
+        Sums { masks: sums, numbers, losses }
+    }
+
+    pub fn download<T>(&self, Sums { masks: sums, numbers, losses }: Sums<T>) -> Gradients<T> {
+        let (device, graph) = (self.device, self.graph);
         let wanted: Vec<Buffer> = sums.iter().flatten().cloned().chain([numbers]).collect();
         let mut arrays = device.read_all(&wanted).into_iter();
         let masks = graph.masks.iter().zip(&sums).map(|(mask, sum)| {

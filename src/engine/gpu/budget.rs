@@ -33,7 +33,9 @@ impl Needs {
     pub fn of(graph: &Graph, pixels: usize, remember: bool) -> Self {
         let (flow, cells) = (Flow::new(graph), |port: usize| graph.windows[port].cells());
         let mut needs = Self { widest: cells(0).max(pixels), ..Self::default() };
-        let masks = graph.masks.iter().map(|mask| mask.values.len());
+        let aperture = graph.aperture.refined(graph.samples_per_pixel).cells();
+        let masks =
+            graph.masks.iter().map(|mask| mask.trains.map_or(mask.values.len(), |_| aperture));
         let transfers =
             graph.distinct_hops().0.into_iter().map(|hop| hop.periods().iter().product());
         for buffer in masks.chain(transfers) {

@@ -1,14 +1,16 @@
 //! One card: its memory, and copies to and from it.
 
 use super::fault;
-use super::kernels::{UNITS, pointwise};
+use super::kernels::{UNITS, pointwise, readout};
+use crate::optics::Shape;
 use bytemuck::Pod;
 use cubecl::prelude::*;
 use cubecl::server::Handle;
 use cubecl::stream_id::StreamId;
-use ndarray::{ArrayView, Dimension};
+use ndarray::{Array2, ArrayView, Dimension};
 use num_complex::Complex32;
 use std::marker::PhantomData;
+use std::sync::{Mutex, PoisonError};
 
 /// Values on the device. Clones share them, and the last one frees them.
 #[derive(Clone)]
@@ -93,6 +95,21 @@ impl<R: Runtime> Device<R> {
         zeros
     }
 
+    /// Writes the real part of Σ values · conj(weight) to `numbers[at]`.
+    pub fn total(&self, values: &Buffer, weight: Complex32, numbers: &Buffer, at: usize) {
+        let (values, numbers) = (values.arg(), numbers.arg());
+        readout::total::launch(
+            &self.client,
+            cubes(1),
+            units(),
+            values,
+            numbers,
+            at,
+            weight.re,
+            weight.im,
+        );
+    }
+
     pub fn upload<T: Pod>(&self, values: &[T]) -> Buffer<T> {
         let handle = self.client.create_from_slice(bytemuck::cast_slice(values));
         Buffer { handle, len: values.len(), element: PhantomData }
@@ -108,10 +125,14 @@ impl<R: Runtime> Device<R> {
 
     /// Waits for all work so far, and gives up if any of it failed.
     pub fn read_all<T: Pod>(&self, buffers: &[Buffer<T>]) -> Vec<Vec<T>> {
+        // CubeCL tells only the first reader of a failed launch, who must record it before the next.
+        static READING: Mutex<()> = Mutex::new(());
+        let turn = READING.lock().unwrap_or_else(PoisonError::into_inner);
         let handles = buffers.iter().map(|buffer| buffer.handle.clone()).collect();
         let answer = fault::wait_for(self.client.read_async(handles));
         // A read alone does not report a kernel that never ran.
         let bytes = self.client.flush().and(answer).map_err(fault::record).unwrap_or_default();
+        drop(turn);
         fault::check();
         let values = |(bytes, buffer): (&cubecl::bytes::Bytes, &Buffer<T>)| {
             let mut values = vec![T::zeroed(); buffer.len];
@@ -124,5 +145,9 @@ impl<R: Runtime> Device<R> {
 
     pub fn read<T: Pod>(&self, buffer: &Buffer<T>) -> Vec<T> {
         self.read_all(std::slice::from_ref(buffer)).remove(0)
+    }
+
+    pub fn read_array<T: Pod>(&self, buffer: &Buffer<T>, shape: Shape) -> Array2<T> {
+        Array2::from_shape_vec(shape, self.read(buffer)).expect("the lengths match")
     }
 }

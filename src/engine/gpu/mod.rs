@@ -8,19 +8,23 @@ mod device;
 mod fault;
 mod images;
 mod kernels;
+mod masks;
 mod matrix;
 mod open;
+mod pixels;
 mod program;
 
 pub use images::Identity;
 pub use open::open;
 
-use super::backend::{Backend, Gradients};
+use super::adam::Adam;
+use super::backend::{Backend, Gradients, KeptPixels};
 use super::cache::Cache;
 use super::graph::{Graph, Lattice};
 use super::hop::Hop;
 use super::impulses::Impulses;
 use super::stimuli::Stimuli;
+use crate::design::Parameters;
 use crate::optics::{Shape, Window};
 use budget::{Budget, Needs};
 use convolution::Convolution;
@@ -31,6 +35,7 @@ use fault::guard;
 use images::{Content, Table};
 use ndarray::{Array2, ArrayView2, Axis};
 use num_complex::Complex32;
+use pixels::Pixels;
 use program::Program;
 use rayon::prelude::*;
 
@@ -75,13 +80,15 @@ impl<R: Runtime> Gpu<R> {
         remember: bool,
     ) -> (Program<'a, R>, Table<'a>, usize) {
         let at_once = self.budget.images(self.needs(graph, stimuli, remember));
-        let source @ [rows, columns] = source_shape(stimuli);
-        let key = (stimuli.identity, Content::Images);
-        let images = self.table(key, [stimuli.len(), rows * columns], |image, to| {
+        (Program::new(self, graph, source_shape(stimuli)), self.images(graph, stimuli), at_once)
+    }
+
+    fn images<'a>(&self, graph: &'a Graph, stimuli: &'a Stimuli) -> Table<'a> {
+        let ([rows, columns], key) = (source_shape(stimuli), (stimuli.identity, Content::Images));
+        self.table(key, [stimuli.len(), rows * columns], |image, to| {
             let pixels = stimuli.pixels().index_axis_move(Axis(0), image);
             to.extend(pixels.iter().map(|&value| graph.input.binarised(value)));
-        });
-        (Program::new(self, graph, source), images, at_once)
+        })
     }
 }
 
@@ -145,19 +152,20 @@ impl<R: Runtime> Backend for Gpu<R> {
     ) -> Gradients<T> {
         guard(|| {
             let (program, images, at_once) = self.prepare(graph, stimuli, true);
-            let detectors = Detectors::new(&self.device, detectors, graph.output());
-            let (tallies, mut losses) = (program.empty_tallies(), Vec::with_capacity(batch.len()));
-            for part in batch.chunks(at_once) {
-                let (trace, first) = (program.forward(&images, part, true), losses.len());
-                let powers = detectors.read(std::iter::once(trace.output.clone()));
-                let judge = |image: usize| loss(first + image, &powers.row(image).to_vec());
-                let (slopes, results): (Vec<_>, Vec<_>) =
-                    (0..part.len()).into_par_iter().map(judge).unzip();
-                losses.extend(results);
-                let gradient = detectors.back(&trace.output, &slopes.concat());
-                program.backward(trace, gradient, &tallies);
-            }
-            program.gradients(tallies, losses)
+            program.download(program.there_and_back(
+                &images,
+                batch.chunks(at_once),
+                detectors,
+                loss,
+            ))
         })
+    }
+
+    fn keep_pixels(
+        &self,
+        parameters: &mut Parameters,
+        adam: &mut Adam,
+    ) -> Option<Box<dyn KeptPixels + '_>> {
+        Some(Box::new(guard(|| Pixels::take(self, parameters, adam))))
     }
 }

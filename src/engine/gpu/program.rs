@@ -59,6 +59,17 @@ pub fn held(field: &Option<Buffer>) -> &Buffer {
 impl<'a, R: Runtime> Program<'a, R> {
     /// For source images of the shape `source`.
     pub fn new(gpu: &'a Gpu<R>, graph: &'a Graph, source: Shape) -> Self {
+        let masks = graph.masks.iter().map(|mask| gpu.device.upload_array(mask.values.view()));
+        Self::with_masks(gpu, graph, source, masks.collect())
+    }
+
+    /// The same, with the graph's `masks` already on the device.
+    pub fn with_masks(
+        gpu: &'a Gpu<R>,
+        graph: &'a Graph,
+        source: Shape,
+        masks: Vec<Buffer>,
+    ) -> Self {
         let (device, flow, (hops, numbers)) =
             (&gpu.device, Flow::new(graph), graph.distinct_hops());
         let prepare = |hop: &&Hop| {
@@ -74,7 +85,7 @@ impl<'a, R: Runtime> Program<'a, R> {
                 .into_iter()
                 .map(|number| Some(distinct[number?].clone()))
                 .collect(),
-            masks: graph.masks.iter().map(|mask| device.upload_array(mask.values.view())).collect(),
+            masks,
             spectral: spectral_ports(graph, &flow),
             light: Layout::of_light(device, graph, source),
             values: graph.repeats_image().then(|| Layout::of_values(device, graph, source)),

@@ -1,19 +1,26 @@
 //! A layer as built: from its parameters and errors to a transmission for each sample, and back.
 
+mod flaws;
 mod patches;
+#[cfg(feature = "gpu")]
+mod recipe;
 mod response;
 mod roughness;
 
-use crate::design::errors::{ErrorKind, LayerDraw};
+#[cfg(feature = "gpu")]
+pub use recipe::Recipe;
+#[cfg(feature = "gpu")]
+pub use response::{POINTS_PER_RADIAN, START, tabulate};
+
+use crate::design::errors::LayerDraw;
 use crate::design::{Design, Parameter};
 use crate::process::Plate;
-use crate::random::stream;
+use flaws::Flaws;
 use ndarray::{Array2, Zip};
 use num_complex::Complex32;
 use patches::Outline;
-use rand::RngExt;
 use response::Response;
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::PI;
 
 /// With more levels, a phase is so near its level that the slope is the same at both.
 const FEW_LEVELS: usize = 16;
@@ -43,59 +50,19 @@ impl<'a> Surface<'a> {
     pub fn new(design: &'a Design, layer: usize, draw: &LayerDraw, plate: Plate) -> Self {
         let network = &design.network;
         let nominal = &network.plate;
-        // The heights are fixed, so the delay follows the wavelength and the index.
-        let chromatic = match nominal.wave_height().zip(plate.wave_height()) {
-            Some((designed, actual)) => designed / actual,
-            None => nominal.wavelength / plate.wavelength,
-        };
-        let stretch = (chromatic * (1.0 + draw.height_scale)) as f32;
-        let per_metre = plate.wave_height().map_or(0.0, |height| TAU / height);
+        let stretch = stretch(nominal, &plate, draw);
         let mut delays = match draw.etch_depths.is_empty() && draw.overlays.is_empty() {
             true => vec![nominal.built_phases(design.phase(layer))],
             false => etched(design.phase(layer), nominal, draw),
         };
         delays.iter_mut().for_each(|delay| *delay *= stretch);
 
-        let rounding = nominal.level_count().filter(|&levels| levels <= FEW_LEVELS).map(|_| {
+        let rounding = has_few_levels(nominal).then(|| {
             (design.phase(layer) - nominal.built_phases(design.phase(layer))).mapv(Complex32::cis)
         });
 
         let samples = network.samples_per_pixel * network.layers[layer].binning;
-        let mut roughness: Option<Array2<Complex32>> = None;
-        let mut dead = Vec::new();
-        for error in &draw.pixel_errors {
-            let (source, mut random) = (&error.source, stream("pixels", &[error.seed]));
-            match source.kind {
-                ErrorKind::Roughness => {
-                    let shape = network.aperture().refined(network.samples_per_pixel).shape;
-                    let correlation =
-                        source.correlation.unwrap_or(network.pitch) / network.spacing();
-                    let factors = roughness::factors(
-                        shape,
-                        source.size * per_metre,
-                        correlation,
-                        &mut random,
-                    );
-                    roughness =
-                        Some(roughness.map_or(factors.clone(), |earlier| earlier * factors));
-                }
-                ErrorKind::DeadPixels => {
-                    for pixel in ndarray::indices(delays[0].dim()) {
-                        if random.random::<f64>() < source.size {
-                            delays.iter_mut().for_each(|delay| delay[pixel] = 0.0);
-                            dead.push(pixel);
-                        }
-                    }
-                }
-                kind => {
-                    let size =
-                        source.size * if kind == ErrorKind::Height { per_metre } else { 1.0 };
-                    delays[0].iter_mut().for_each(|delay| {
-                        *delay += (size * source.spread.sample(&mut random)) as f32
-                    });
-                }
-            }
-        }
+        let Flaws { dead, roughness } = Flaws::add(&mut delays, network, draw, &plate);
         Self {
             outline: Outline::new(
                 draw,
@@ -202,6 +169,20 @@ impl<'a> Surface<'a> {
         self.dead.iter().for_each(|&pixel| phase[pixel] = 0.0);
         [phase, amplitude]
     }
+}
+
+fn has_few_levels(plate: &Plate) -> bool {
+    plate.level_count().is_some_and(|levels| levels <= FEW_LEVELS)
+}
+
+/// The delay that a radian of a phase designed for `nominal` gives in this build.
+fn stretch(nominal: &Plate, plate: &Plate, draw: &LayerDraw) -> f32 {
+    // The heights are fixed, so the delay follows the wavelength and the index.
+    let chromatic = match nominal.wave_height().zip(plate.wave_height()) {
+        Some((designed, actual)) => designed / actual,
+        None => nominal.wavelength / plate.wavelength,
+    };
+    (chromatic * (1.0 + draw.height_scale)) as f32
 }
 
 /// The delays left by binary etch masks: mask j, from 0, takes π / 2ʲ off the unetched top.

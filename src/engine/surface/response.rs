@@ -8,7 +8,13 @@ use std::f32::consts::TAU;
 /// Interpolating between this many points in a turn errs by less than 5 parts in 10⁶.
 const PER_TURN: usize = 1024;
 /// The table runs from half a turn below zero to half a turn past one wave.
-const START: f32 = -TAU / 2.0;
+pub const START: f32 = -TAU / 2.0;
+pub const POINTS_PER_RADIAN: f32 = PER_TURN as f32 / TAU;
+
+pub fn tabulate(plate: &Plate) -> Vec<Complex32> {
+    let delay = |point: usize| std::f64::consts::TAU * (point as f64 / PER_TURN as f64 - 0.5);
+    (0..=2 * PER_TURN).map(|point| narrow(plate.transmission(delay(point)))).collect()
+}
 
 pub struct Response {
     plate: Plate,
@@ -17,18 +23,12 @@ pub struct Response {
 
 impl Response {
     pub fn new(plate: Plate) -> Self {
-        let delay = |point: usize| std::f64::consts::TAU * (point as f64 / PER_TURN as f64 - 0.5);
-        Self {
-            table: (0..=2 * PER_TURN)
-                .map(|point| narrow(plate.transmission(delay(point))))
-                .collect(),
-            plate,
-        }
+        Self { table: tabulate(&plate), plate }
     }
 
     #[inline]
     pub fn at(&self, delay: f32) -> Complex32 {
-        let place = (delay - START) * (PER_TURN as f32 / TAU);
+        let place = (delay - START) * POINTS_PER_RADIAN;
         let point = place as i32;
         match self.table.get(point as usize..(point as usize).wrapping_add(2)) {
             Some(&[below, above]) if place >= 0.0 => {

@@ -3,6 +3,7 @@
 //! No kernel uses atomics, and every sum has a fixed order, so results repeat from run to run.
 
 pub mod activation;
+pub mod adam;
 pub mod complex;
 mod fourier;
 pub mod hop;
@@ -10,6 +11,7 @@ pub mod input;
 pub mod pointwise;
 pub mod product;
 pub mod readout;
+pub mod surface;
 pub mod transfer;
 
 pub use fourier::Tile;
