@@ -7,7 +7,7 @@ use super::kernels::adam;
 use super::masks::{Built, Grid, MaskMaker};
 use super::program::Program;
 use super::{Gpu, source_shape};
-use crate::design::Parameter::{self, Amplitude, Phase, Scale};
+use crate::design::Parameter::{self, Activation, Amplitude, Phase, Scale, Split};
 use crate::design::{Design, Network, Parameters};
 use crate::engine::adam::{Adam, PhaseLimit, pace_and_bounds};
 use crate::engine::backend::KeptPixels;
@@ -181,6 +181,7 @@ impl<'a, R: Runtime> Pixels<'a, R> {
             .par_iter()
             .flat_map_iter(|(&name, by_mask)| self.pull_back(network, &layers, name, by_mask))
             .collect();
+        // The steps' numbers, and then each layer's term for smoothness.
         let mut wanted = vec![sums.numbers];
         for (name, gradient) in gradients {
             if let Phase(layer) = name
@@ -194,14 +195,9 @@ impl<'a, R: Runtime> Pixels<'a, R> {
         }
 
         // With nothing to wait for, the host prepares the next step while the device ends this one.
-        let has_numbers = scene
-            .design
-            .parameters
-            .0
-            .keys()
-            .any(|name| matches!(name, Parameter::Activation(_) | Parameter::Split(_)));
-        let found =
-            if has_numbers || wanted.len() > 1 { gpu.device.read_all(&wanted) } else { Vec::new() };
+        let is_number = |name: &Parameter| matches!(name, Activation(_) | Split(_));
+        let waits = batch.loss.smoothness > 0.0 || scene.design.parameters.0.keys().any(is_number);
+        let found = if waits { gpu.device.read_all(&wanted) } else { Vec::new() };
         let mut found = found.into_iter().flatten().map(|number| number.re);
         let numbers = found.by_ref().take(graph.steps.len()).collect();
         let (mut score, gradient) = batch.sum_up(&graph, numbers, &sums.losses);
