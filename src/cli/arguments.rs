@@ -68,7 +68,7 @@ pub struct Compare {
     /// Make a variant of each profile for every value, as input.encoding=amplitude,phase
     #[arg(long, value_name = "KEY=VALUES")]
     pub vary: Option<String>,
-    /// Add a variant of the last profile, as train.errors.lateral=1um
+    /// Add a variant of the last profile, as train.errors.lateral=1um; repeat it for more keys
     #[arg(long, value_name = "KEY=VALUE")]
     pub also: Vec<String>,
     /// Train each design this many times, and test whether their accuracies differ

@@ -9,8 +9,8 @@ use d2fab::report::{PAGE, SHEET, differences, tables};
 use d2fab::{Error, Result};
 use std::path::Path;
 
-/// The ending of a variant's name, and its override.
-type Variant = (String, Option<String>);
+/// The ending of a variant's name, and its overrides.
+type Variant = (String, Vec<String>);
 
 fn variant(key: &str, value: &str) -> Variant {
     let ending: String =
@@ -21,12 +21,12 @@ fn variant(key: &str, value: &str) -> Variant {
     };
     (
         format!("-{word}-{}", if ending.is_empty() { "unset" } else { &ending }),
-        Some(format!("{key}={value}")),
+        vec![format!("{key}={value}")],
     )
 }
 
 fn variants(arguments: &Compare, is_last: bool) -> Result<Vec<Variant>> {
-    let mut variants = vec![(String::new(), None)];
+    let mut variants = vec![(String::new(), Vec::new())];
     if let Some(vary) = &arguments.vary {
         let (key, values) =
             vary.split_once('=').filter(|(_, values)| !values.contains('[')).ok_or_else(|| {
@@ -36,11 +36,11 @@ fn variants(arguments: &Compare, is_last: bool) -> Result<Vec<Variant>> {
             })?;
         variants = values.split(',').map(|value| variant(key, value)).collect();
     }
-    for also in arguments.also.iter().filter(|_| is_last) {
-        let (key, value) = also.split_once('=').ok_or_else(|| {
+    if let Some(first) = arguments.also.first().filter(|_| is_last) {
+        let (key, value) = first.split_once('=').ok_or_else(|| {
             Error::Invalid("--also: give a key and its value, as train.errors.lateral=1um".into())
         })?;
-        variants.push(variant(key, value));
+        variants.push((variant(key, value).0, arguments.also.clone()));
     }
     Ok(variants)
 }

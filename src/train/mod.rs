@@ -147,6 +147,11 @@ impl Trainer<'_> {
                 show_share(epoch.train_accuracy),
                 started.elapsed().as_secs_f64()
             ));
+            let chance = 1.0 / network.readout.classes as f64;
+            if epoch.validation_accuracy.is_some_and(|share| share < chance + 0.03) {
+                self.progress
+                    .note("that is no better than chance; try a lower train.learning_rate");
+            }
             state.history.push(epoch);
             state.design.network = network.clone();
             save(&state)?;
