@@ -22,7 +22,7 @@ from torch import Tensor
 from torch_model import Model
 
 HERE = Path(__file__).parent
-BATCHES = (2, 4, 8, 16, 32)
+BATCHES = (2, 4, 8, 16, 32, 64, 128)
 
 
 def write_noise(folder: Path) -> Path:
@@ -79,7 +79,7 @@ def best_rate(step: Callable[[int, int], object], seconds: float) -> tuple[float
 
 def compare(binary: Path, profile: Path, data: Path, out: Path, seconds: float) -> None:
     linear = profile.stem == "reference"
-    train_images, trials, trial_images = (6400, 12, 10_000) if linear else (3200, 4, 1000)
+    train_images, trials, trial_images = (6400, 12, 10_000) if linear else (9600, 12, 1000)
     thin = [
         "fabrication=",
         "material=",
