@@ -1,4 +1,4 @@
-//! Discrete Fourier transforms of two to eight points, in registers.
+//! Discrete Fourier transforms of two to fourteen points, in registers.
 
 use super::vector::Vector;
 use fearless_simd::{f32x8, prelude::*};
@@ -14,6 +14,7 @@ pub fn forward<S: Simd, const R: usize>(x: &mut [Vector<S>; R]) {
         [a, b, c, d, e, f, g, h] => {
             [*a, *b, *c, *d, *e, *f, *g, *h] = eight([*a, *b, *c, *d, *e, *f, *g, *h]);
         }
+        _ if R == 14 => fourteen(x),
         _ => odd(x),
     }
 }
@@ -79,6 +80,19 @@ fn eight<S: Simd>(x: [Vector<S>; 8]) -> [Vector<S>; 8] {
         six,
         third.scale_add(root, even[3]),
     ]
+}
+
+/// Two and seven share no factor, so no twiddles lie between them (Good 1958).
+#[inline(always)]
+fn fourteen<S: Simd>(x: &mut [Vector<S>]) {
+    let mut first = [x[0], x[2], x[4], x[6], x[8], x[10], x[12]];
+    let mut second = [x[7], x[9], x[11], x[13], x[1], x[3], x[5]];
+    odd(&mut first);
+    odd(&mut second);
+    for k in 0..7 {
+        let (even, odd) = if k % 2 == 0 { (k, k + 7) } else { (k + 7, k) };
+        (x[even], x[odd]) = (first[k] + second[k], first[k] - second[k]);
+    }
 }
 
 /// (cos, sin) of 2πk / R.

@@ -127,13 +127,16 @@ impl Convolution {
     ) {
         let [down, across] = &self.lines;
         let columns = [input.shape[1], output.shape[1]];
-        let stride = scratch.fit(&self.lines, columns[0].max(columns[1]));
+        // A row that is padded where it lies to the plan's length need not be copied.
+        let padded = columns.map(|count| count.max(across.len));
+        let stride = scratch.fit(&self.lines, padded[0].max(padded[1]));
         let halves = self.spectrum.chunks_exact(self.spectrum.len() / 2);
         for (parity, half) in PARITIES.into_iter().zip(halves) {
             turn_in(simd, down, parity, input, scratch, stride);
             let spectra = half.chunks_exact(2 * across.len);
             for (block, spectrum) in scratch.turned.chunks_exact_mut(stride).zip(spectra) {
-                across.convolve::<S, ADJOINT>(simd, block, columns, spectrum, &mut scratch.line);
+                block[columns[0]..padded[0]].fill(Packet::ZERO);
+                across.convolve::<S, ADJOINT>(simd, block, padded, spectrum, &mut scratch.line);
                 block[columns[1]..columns[1].next_multiple_of(LANES)].fill(Packet::ZERO);
             }
             turn_out(simd, down, parity, output, scratch, stride);

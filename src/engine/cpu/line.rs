@@ -34,7 +34,7 @@ pub struct Line {
 /// Runs `$body` with `$r` a constant equal to `$radix`.
 macro_rules! with_radix {
     ($radix:expr, $r:ident => $body:expr) => {
-        with_radix!(@ $radix, $r => $body, 2 3 4 5 7 8)
+        with_radix!(@ $radix, $r => $body, 2 3 4 5 7 8 14)
     };
     (@ $radix:expr, $r:ident => $body:expr, $($value:literal)*) => {
         match $radix {
@@ -51,7 +51,10 @@ fn turn(part: usize, of: usize) -> Complex32 {
 impl Line {
     /// The smallest plan for at least `points` points.
     pub fn new(points: usize) -> Self {
-        let plan = Plan::new(points);
+        let mut plan = Plan::new(points);
+        if let [first @ .., 2, 7] = &plan.radices[..] {
+            plan.radices = [first, &[14]].concat();
+        }
         let (len, bins) = (plan.len, plan.bins());
         let mut span = len;
         let pass = |radix: usize| {
