@@ -29,6 +29,7 @@ pub use assembly::Assembly;
 pub use check::{Finding, Severity, check, enforce};
 pub use export::export;
 pub use folder::altered;
+pub(crate) use litho::WAFER_FILE;
 pub use read_back::{disagreements, read_back};
 
 use crate::design::Network;

@@ -1,7 +1,7 @@
 //! Training or importing the design, without ever replacing a trained one unasked.
 
 use super::{Pipeline, once};
-use crate::data::{Source, Split};
+use crate::data::{Images, Source, Split};
 use crate::design::{Archive, Design};
 use crate::error::{Error, InFile, Result};
 use crate::files::file_checksum;
@@ -39,6 +39,12 @@ pub struct Made {
 fn listed(changes: &[&Change]) -> String {
     let shown: Vec<String> = changes.iter().take(4).map(ToString::to_string).collect();
     shown.join(", ") + if changes.len() > 4 { " and more" } else { "" }
+}
+
+fn changed_files(archive: &Archive, files: &str) -> Result<Option<Change>> {
+    let key = "the contents of data.source or import.files".to_owned();
+    let change = Change { key, was: None, now: None, reach: Reach::Training };
+    Ok((archive.text(TRAINING_FILES)? != files).then_some(change))
 }
 
 /// The first `name.N.npz` beside `path` that is free.
@@ -89,7 +95,8 @@ impl Pipeline<'_> {
         let archive = Archive::open(path)?;
         let (mut changes, trained) = self.profile.changes_since(&archive.text("profile")?, path)?;
         if trained && self.existing == Existing::MustMatch {
-            changes.extend(self.changed_files(&archive)?);
+            let images = if self.has_own_images() { self.images(Split::Train)? } else { None };
+            changes.extend(changed_files(&archive, &self.training_files(images.as_ref()))?);
         }
         let stops = |change: &&Change| match self.existing {
             Existing::MustMatch => change.reach != Reach::Process,
@@ -131,18 +138,14 @@ impl Pipeline<'_> {
         files.map(|file| file_checksum(&file).unwrap_or_default()).collect()
     }
 
-    /// A checksum of the user's own training images and of the imported masks.
-    fn training_files(&self) -> Result<String> {
-        let is_own =
-            self.profile.data.as_ref().is_some_and(|data| matches!(data.source, Source::Path(_)));
-        let images = if is_own { self.images(Split::Train)? } else { None };
-        Ok(images.map_or(String::new(), |images| images.checksum()) + &self.import_identity())
+    fn has_own_images(&self) -> bool {
+        self.profile.data.as_ref().is_some_and(|data| matches!(data.source, Source::Path(_)))
     }
 
-    fn changed_files(&self, archive: &Archive) -> Result<Option<Change>> {
-        let changed = archive.text(TRAINING_FILES)? != self.training_files()?;
-        let key = "the contents of data.source or import.files".to_owned();
-        Ok(changed.then_some(Change { key, was: None, now: None, reach: Reach::Training }))
+    /// A checksum of the training images, if they are the user's own, and of the imported masks.
+    fn training_files(&self, images: Option<&Images>) -> String {
+        let own = images.filter(|_| self.has_own_images());
+        own.map_or(String::new(), Images::checksum) + &self.import_identity()
     }
 
     fn make(&self) -> Result<Archive> {
@@ -161,14 +164,14 @@ impl Pipeline<'_> {
     }
 
     /// The checkpoint of this very run, if there is one. Another run's is moved aside.
-    fn checkpoint(&self) -> Result<Option<Checkpoint>> {
+    fn checkpoint(&self, files: &str) -> Result<Option<Checkpoint>> {
         let path = self.checkpoint_path();
         if !path.exists() {
             return Ok(None);
         }
         let archive = Archive::open(&path)?;
         let (mut changes, _) = self.profile.changes_since(&archive.text("profile")?, &path)?;
-        changes.extend(self.changed_files(&archive)?);
+        changes.extend(changed_files(&archive, files)?);
         if changes.is_empty() {
             let checkpoint = Checkpoint::from_archive(&archive, &self.profile.network)?;
             self.progress.note(&format!("resuming after epoch {}", checkpoint.history.len()));
@@ -194,8 +197,9 @@ impl Pipeline<'_> {
         let mut images = self
             .images(Split::Train)?
             .ok_or_else(|| Error::Invalid("training needs [data]".into()))?;
+        let files = self.training_files(Some(&images));
         let validation = settings.hold_out(&mut images)?;
-        let start = self.checkpoint()?.unwrap_or_else(|| {
+        let start = self.checkpoint(&files)?.unwrap_or_else(|| {
             Checkpoint::new(imported.unwrap_or_else(|| Design {
                 network: network.clone(),
                 parameters: settings.initial(network, seed),
@@ -214,7 +218,6 @@ impl Pipeline<'_> {
             validation: &validation,
             progress: self.progress,
         };
-        let files = self.training_files()?;
         let stamped = |mut archive: Archive| {
             archive.put_text(TRAINING_FILES, &files);
             archive

@@ -100,7 +100,7 @@ impl Pipeline<'_> {
                 for name in fab::altered(&folder) {
                     if name.ends_with(".npy") {
                         causes.push(format!("{name} is not the one that was exported"));
-                    } else if !name.starts_with("layer_") && name != "wafer.gds" {
+                    } else if !name.starts_with("layer_") && name != fab::WAFER_FILE {
                         altered.push(name);
                     }
                 }
