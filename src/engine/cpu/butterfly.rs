@@ -1,7 +1,7 @@
 //! Discrete Fourier transforms of two to fourteen points, in registers.
 
 use super::vector::Vector;
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::prelude::*;
 use num_complex::Complex32;
 use std::f32::consts::FRAC_1_SQRT_2;
 
@@ -53,7 +53,7 @@ pub fn sixteenths<S: Simd, const BACK: bool>(x: Vector<S>, count: usize) -> Vect
         5..8 => (-COS[8 - count], COS[count - 4]),
         _ => (-COS[count - 8], -COS[12 - count]),
     };
-    x * Vector::splat(x.re.simd, Complex32::new(cos, if BACK { sin } else { -sin }))
+    x * Vector::splat(x.re.token(), Complex32::new(cos, if BACK { sin } else { -sin }))
 }
 
 #[inline(always)]
@@ -66,7 +66,7 @@ fn four<S: Simd>([a, b, c, d]: [Vector<S>; 4]) -> [Vector<S>; 4] {
 fn eight<S: Simd>(x: [Vector<S>; 8]) -> [Vector<S>; 8] {
     let even = four([x[0], x[2], x[4], x[6]]);
     let odd = four([x[1], x[3], x[5], x[7]]);
-    let root = f32x8::splat(x[0].re.simd, FRAC_1_SQRT_2);
+    let root = S::f32s::splat(x[0].re.token(), FRAC_1_SQRT_2);
     // (1 − i) odd[1] and (1 + i) odd[3]; the 1/√2 rides on the fused additions.
     let (first, third) = (odd[1].minus_plus_i(odd[1])[0], odd[3].minus_plus_i(odd[3])[1]);
     let [two, six] = even[2].minus_plus_i(odd[2]);
@@ -114,19 +114,19 @@ const fn root<const R: usize>(k: usize) -> (f32, f32) {
 /// Three, five or seven points, from the sums and differences of mirrored pairs.
 #[inline(always)]
 fn odd<S: Simd, const R: usize>(x: &mut [Vector<S>; R]) {
-    let (simd, first) = (x[0].re.simd, x[0]);
+    let (simd, first) = (x[0].re.token(), x[0]);
     let (mut sums, mut differences) = ([first; R], [first; R]);
     for n in 1..R.div_ceil(2) {
         (sums[n], differences[n]) = (x[n] + x[R - n], x[n] - x[R - n]);
         x[0] = x[0] + sums[n];
     }
     for k in 1..R.div_ceil(2) {
-        let mut cosines = sums[1].scale_add(f32x8::splat(simd, root::<R>(k).0), first);
-        let mut sines = differences[1].scale(f32x8::splat(simd, root::<R>(k).1));
+        let mut cosines = sums[1].scale_add(S::f32s::splat(simd, root::<R>(k).0), first);
+        let mut sines = differences[1].scale(S::f32s::splat(simd, root::<R>(k).1));
         for n in 2..R.div_ceil(2) {
             let (cos, sin) = root::<R>(k * n);
-            cosines = sums[n].scale_add(f32x8::splat(simd, cos), cosines);
-            sines = differences[n].scale_add(f32x8::splat(simd, sin), sines);
+            cosines = sums[n].scale_add(S::f32s::splat(simd, cos), cosines);
+            sines = differences[n].scale_add(S::f32s::splat(simd, sin), sines);
         }
         [x[k], x[R - k]] = cosines.minus_plus_i(sines);
     }

@@ -1,37 +1,31 @@
 //! A sampled field in the layout that the transforms want.
 
-use super::vector::{LANES, Packet};
+use super::packets::Packets;
 use crate::optics::{Shape, Window};
+use fearless_simd::Level;
 use ndarray::{Array2, ArrayView2};
 use num_complex::Complex32;
 
-/// Strips of eight columns, one after another, with one packet for each row of a strip.
-#[derive(Clone, Debug, Default)]
+/// Strips of one column for each lane, one after another, with a vector for each row of a strip.
+#[derive(Clone)]
 pub struct Field {
     pub shape: Shape,
-    pub packets: Vec<Packet>,
+    pub packets: Packets,
 }
 
 impl Field {
-    pub fn zeros(shape: Shape) -> Self {
-        let mut field = Self::default();
-        field.reshape(shape);
-        field
+    pub fn new(level: Level) -> Self {
+        Self { shape: [0; 2], packets: Packets::new(level) }
     }
 
     /// Takes a new shape, keeping the memory but no meaningful values.
     pub fn reshape(&mut self, shape: Shape) {
         self.shape = shape;
-        self.packets.resize(shape[0] * shape[1].div_ceil(LANES), Packet::ZERO);
+        self.packets.resize(shape[0] * shape[1].div_ceil(self.packets.lanes()));
     }
 
     pub fn clear(&mut self) {
-        self.packets.fill(Packet::ZERO);
-    }
-
-    pub fn copy_from(&mut self, other: &Self) {
-        self.shape = other.shape;
-        self.packets.clone_from(&other.packets);
+        self.packets.numbers_mut().fill(0.0);
     }
 
     /// Sets the sample in each row and column to `source[[rows[row], columns[column]]]`.
@@ -42,50 +36,65 @@ impl Field {
         columns: &[usize],
     ) {
         self.reshape([rows.len(), columns.len()]);
-        for (strip, columns) in self.packets.chunks_exact_mut(rows.len()).zip(columns.chunks(LANES))
-        {
-            let mut last = (usize::MAX, Packet::ZERO);
-            for (packet, &row) in strip.iter_mut().zip(rows) {
-                if row != last.0 {
-                    let values = source.row(row);
-                    last.0 = row;
-                    for (lane, &column) in columns.iter().enumerate() {
-                        last.1.set(lane, values[column].into());
-                    }
+        let lanes = self.packets.lanes();
+        let strips = self.packets.numbers_mut().chunks_exact_mut(2 * lanes * rows.len());
+        for (strip, columns) in strips.zip(columns.chunks(lanes)) {
+            for (index, &row) in rows.iter().enumerate() {
+                let at = 2 * lanes * index;
+                if index > 0 && row == rows[index - 1] {
+                    strip.copy_within(at - 2 * lanes..at, at);
+                    continue;
                 }
-                *packet = last.1;
+                let (values, (re, im)) =
+                    (source.row(row), strip[at..at + 2 * lanes].split_at_mut(lanes));
+                for ((re, im), &column) in re.iter_mut().zip(&mut *im).zip(columns) {
+                    Complex32 { re: *re, im: *im } = values[column].into();
+                }
+                for lane in columns.len()..lanes {
+                    (re[lane], im[lane]) = (0.0, 0.0);
+                }
             }
         }
     }
 
-    pub fn from_array<T: Copy + Into<Complex32>>(array: ArrayView2<T>) -> Self {
+    pub fn from_array<T: Copy + Into<Complex32>>(level: Level, array: ArrayView2<T>) -> Self {
         let [rows, columns] = [array.nrows(), array.ncols()].map(|count| Vec::from_iter(0..count));
-        let mut field = Self::default();
+        let mut field = Self::new(level);
         field.gather(array, &rows, &columns);
         field
     }
 
     pub fn to_array(&self) -> Array2<Complex32> {
-        let mut array = Array2::zeros(self.shape);
+        let (mut array, lanes) = (Array2::zeros(self.shape), self.packets.lanes());
         for (row, mut values) in array.rows_mut().into_iter().enumerate() {
-            let values = values.as_slice_mut().unwrap_or_default().chunks_mut(LANES);
-            for (values, packet) in values.zip(self.packets[row..].iter().step_by(self.shape[0])) {
-                for (lane, value) in values.iter_mut().enumerate() {
-                    *value = packet.get(lane);
+            let values = values.as_slice_mut().unwrap_or_default().chunks_mut(lanes);
+            let packets = self.packets.numbers().chunks_exact(2 * lanes);
+            for (values, packet) in values.zip(packets.skip(row).step_by(self.shape[0])) {
+                for ((value, &re), &im) in values.iter_mut().zip(packet).zip(&packet[lanes..]) {
+                    *value = Complex32::new(re, im);
                 }
             }
         }
         array
     }
 
+    /// The vector and the lane that hold a sample. Lanes come in powers of two.
+    #[inline]
+    fn place(&self, row: usize, column: usize) -> (usize, usize) {
+        let lanes = self.packets.lanes();
+        ((column >> lanes.trailing_zeros()) * self.shape[0] + row, column & (lanes - 1))
+    }
+
     #[inline]
     pub fn get(&self, row: usize, column: usize) -> Complex32 {
-        self.packets[column / LANES * self.shape[0] + row].get(column % LANES)
+        let (packet, lane) = self.place(row, column);
+        self.packets.get(packet, lane)
     }
 
     #[inline]
     pub fn set(&mut self, row: usize, column: usize, value: Complex32) {
-        self.packets[column / LANES * self.shape[0] + row].set(column % LANES, value);
+        let (packet, lane) = self.place(row, column);
+        self.packets.set(packet, lane, value);
     }
 
     /// Becomes the part of `other`, which lies over `from`, that lies over `to`; dark elsewhere.
@@ -103,23 +112,31 @@ impl Field {
 }
 
 /// Fields that one thread reuses, so that an image allocates nothing.
-#[derive(Default)]
-pub struct Pool(Vec<Field>);
+pub struct Pool {
+    level: Level,
+    free: Vec<Field>,
+}
 
 impl Pool {
+    pub fn new(level: Level) -> Self {
+        Self { level, free: Vec::new() }
+    }
+
     /// A field of `shape` with no meaningful values: the one freed last, which is likely in cache.
     pub fn take(&mut self, shape: Shape) -> Field {
-        let fitting = self.0.iter().rposition(|field| field.shape == shape);
-        fitting.map_or_else(|| Field::zeros(shape), |at| self.0.remove(at))
+        let fitting = self.free.iter().rposition(|field| field.shape == shape);
+        let mut field = fitting.map_or_else(|| Field::new(self.level), |at| self.free.remove(at));
+        field.reshape(shape);
+        field
     }
 
     pub fn copy(&mut self, field: &Field) -> Field {
         let mut copy = self.take(field.shape);
-        copy.copy_from(field);
+        copy.packets.numbers_mut().copy_from_slice(field.packets.numbers());
         copy
     }
 
     pub fn give(&mut self, field: Field) {
-        self.0.push(field);
+        self.free.push(field);
     }
 }

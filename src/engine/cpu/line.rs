@@ -1,16 +1,19 @@
-//! Transforms along one axis, eight lines at a time.
+//! Transforms along one axis, a line in each lane.
 //!
-//! A transform of 2M points is done as two of M, one for the even bins and one for the odd. Each
-//! fits the first-level cache, and the zeros of the padding are never touched. Forward passes
+//! A transform of 2M points is done as two of M, one for the even bins and one for the odd. The
+//! zeros of the padding are never touched. Forward passes
 //! leave the bins in digit-reversed order and inverse passes undo it, so nothing is ever sorted.
 
 use super::passes::{Pass, accumulate, filter, first_pass, last_pass};
-use super::vector::Packet;
+use super::vector::Vector;
 use crate::engine::plan::Plan;
 use crate::optics::narrow;
 use fearless_simd::prelude::*;
 use num_complex::{Complex32, Complex64};
 use std::f64::consts::TAU;
+
+/// What surely stays in the first-level cache beside its factors.
+const PIECE_BYTES: usize = 16 << 10;
 
 /// Which half of the bins.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,13 +80,15 @@ impl Line {
         &self,
         simd: S,
         parity: Parity,
-        points: &[Packet],
-        bins: &mut [Packet],
-        spare: &mut [Packet],
+        points: &[Vector<S>],
+        bins: &mut [Vector<S>],
+        spare: &mut [Vector<S>],
     ) {
         self.enter(simd, parity, points, bins, spare);
-        for pass in &self.passes[1..] {
-            with_radix!(pass.radix, R => pass.run::<S, R, false>(simd, bins));
+        for bins in bins.chunks_mut(self.piece::<S>()) {
+            for pass in &self.passes[1..] {
+                with_radix!(pass.radix, R => pass.run::<S, R, false>(simd, bins));
+            }
         }
     }
 
@@ -92,12 +97,14 @@ impl Line {
         &self,
         simd: S,
         parity: Parity,
-        bins: &mut [Packet],
-        points: &mut [Packet],
-        spare: &mut [Packet],
+        bins: &mut [Vector<S>],
+        points: &mut [Vector<S>],
+        spare: &mut [Vector<S>],
     ) {
-        for pass in self.passes[1..].iter().rev() {
-            with_radix!(pass.radix, R => pass.run::<S, R, true>(simd, bins));
+        for bins in bins.chunks_mut(self.piece::<S>()) {
+            for pass in self.passes[1..].iter().rev() {
+                with_radix!(pass.radix, R => pass.run::<S, R, true>(simd, bins));
+            }
         }
         self.leave(simd, parity, bins, points, spare);
     }
@@ -107,24 +114,27 @@ impl Line {
     pub fn convolve<S: Simd, const ADJOINT: bool>(
         &self,
         simd: S,
-        points: &mut [Packet],
+        points: &mut [Vector<S>],
         [inputs, outputs]: [usize; 2],
-        spectrum: &[Packet],
-        scratch: &mut [Packet],
+        spectrum: &[Vector<S>],
+        scratch: &mut [Vector<S>],
     ) {
         let [_, between @ .., innermost] = self.passes.as_slice() else {
             unreachable!("a plan has two passes or more");
         };
+        let piece = self.piece::<S>();
         let (scratch, spare) = scratch.split_at_mut(2 * self.len);
         let halves = scratch.chunks_exact_mut(self.len).zip(spectrum.chunks_exact(self.len));
         for (parity, (bins, factors)) in PARITIES.into_iter().zip(halves) {
             self.enter(simd, parity, &points[..inputs], bins, spare);
-            for pass in between {
-                with_radix!(pass.radix, R => pass.run::<S, R, false>(simd, bins));
-            }
-            with_radix!(innermost.radix, R => filter::<S, R, ADJOINT>(simd, bins, factors));
-            for pass in between.iter().rev() {
-                with_radix!(pass.radix, R => pass.run::<S, R, true>(simd, bins));
+            for (bins, factors) in bins.chunks_mut(piece).zip(factors.chunks(piece)) {
+                for pass in between {
+                    with_radix!(pass.radix, R => pass.run::<S, R, false>(simd, bins));
+                }
+                with_radix!(innermost.radix, R => filter::<S, R, ADJOINT>(simd, bins, factors));
+                for pass in between.iter().rev() {
+                    with_radix!(pass.radix, R => pass.run::<S, R, true>(simd, bins));
+                }
             }
         }
         for (parity, bins) in PARITIES.into_iter().zip(scratch.chunks_exact_mut(self.len)) {
@@ -132,21 +142,27 @@ impl Line {
         }
     }
 
+    /// After the first pass the eighths of a line are apart, so a few at a time go through the rest.
+    fn piece<S: Simd>(&self) -> usize {
+        let eighth = self.len / 8;
+        eighth * (PIECE_BYTES / size_of::<Vector<S>>() / eighth).max(1)
+    }
+
     /// The first pass. Lengths other than `len` are first padded or folded to it in `spare`.
     fn enter<S: Simd>(
         &self,
         simd: S,
         parity: Parity,
-        points: &[Packet],
-        bins: &mut [Packet],
-        spare: &mut [Packet],
+        points: &[Vector<S>],
+        bins: &mut [Vector<S>],
+        spare: &mut [Vector<S>],
     ) {
         let points = if points.len() == self.len {
             points
         } else {
             let (head, tail) = points.split_at(points.len().min(self.len));
             spare[..head.len()].copy_from_slice(head);
-            spare[head.len()..self.len].fill(Packet::ZERO);
+            spare[head.len()..self.len].fill(Vector::zero(simd));
             accumulate(simd, tail, spare, parity == Parity::Odd);
             &spare[..self.len]
         };
@@ -161,9 +177,9 @@ impl Line {
         &self,
         simd: S,
         parity: Parity,
-        bins: &[Packet],
-        points: &mut [Packet],
-        spare: &mut [Packet],
+        bins: &[Vector<S>],
+        points: &mut [Vector<S>],
+        spare: &mut [Vector<S>],
     ) {
         let direct = points.len() == self.len;
         let to = if direct { &mut *points } else { &mut spare[..self.len] };

@@ -5,9 +5,11 @@ mod convolution;
 mod field;
 mod line;
 mod matrix;
+mod packets;
 mod passes;
 mod pointwise;
 mod program;
+mod transpose;
 mod vector;
 
 use super::backend::{Backend, Gradients};
@@ -39,14 +41,7 @@ pub struct Cpu {
 
 impl Default for Cpu {
     fn default() -> Self {
-        let (impulses, convolutions) = (Impulses::default(), Cache::default());
-        Self {
-            level: Level::new(),
-            impulses,
-            convolutions,
-            workers: Mutex::default(),
-            sums: Mutex::default(),
-        }
+        Self::new(Level::new())
     }
 }
 
@@ -55,6 +50,16 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Cpu {
+    pub fn new(level: Level) -> Self {
+        Self {
+            level,
+            impulses: Impulses::default(),
+            convolutions: Cache::default(),
+            workers: Mutex::default(),
+            sums: Mutex::new(Pool::new(level)),
+        }
+    }
+
     fn convolution(&self, graph: &Graph, hop: &Hop) -> Arc<Convolution> {
         let periods = hop.periods();
         let bytes = periods[0] * periods[1] * size_of::<Complex32>();
@@ -76,7 +81,13 @@ impl Cpu {
         let (hops, numbers) = graph.distinct_hops();
         let (distinct, masks): (Vec<_>, Vec<_>) = rayon::join(
             || hops.par_iter().map(|hop| self.convolution(graph, hop)).collect(),
-            || graph.masks.par_iter().map(|mask| Field::from_array(mask.values.view())).collect(),
+            || {
+                graph
+                    .masks
+                    .par_iter()
+                    .map(|mask| Field::from_array(self.level, mask.values.view()))
+                    .collect()
+            },
         );
         let convolutions =
             numbers.into_iter().map(|number| Some(distinct[number?].clone())).collect();
@@ -84,7 +95,7 @@ impl Cpu {
     }
 
     fn with_worker<T>(&self, work: impl FnOnce(&mut Worker) -> T) -> T {
-        let mut worker = lock(&self.workers).pop().unwrap_or_default();
+        let mut worker = lock(&self.workers).pop().unwrap_or_else(|| Worker::new(self.level));
         let result = work(&mut worker);
         lock(&self.workers).push(worker);
         result

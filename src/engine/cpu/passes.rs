@@ -1,7 +1,7 @@
-//! The inner loops of a transform: each is one pass over a line of packets.
+//! The inner loops of a transform: each is one pass over a line of vectors.
 
 use super::butterfly;
-use super::vector::{Packet, Vector};
+use super::vector::Vector;
 use fearless_simd::prelude::*;
 use num_complex::Complex32;
 
@@ -26,8 +26,8 @@ macro_rules! unroll {
 pub fn first_pass<S: Simd, const ODD: bool>(
     simd: S,
     twiddles: &[Complex32],
-    points: &[Packet],
-    bins: &mut [Packet],
+    points: &[Vector<S>],
+    bins: &mut [Vector<S>],
 ) {
     let stride = twiddles.len() / 8;
     assert!(points.len() == 8 * stride && bins.len() == 8 * stride);
@@ -35,23 +35,23 @@ pub fn first_pass<S: Simd, const ODD: bool>(
     simd.vectorize(
         #[inline(always)]
         move || {
-            align_stack();
+            align_stack::<S>();
             for (offset, twiddles) in twiddles.as_chunks::<8>().0.iter().enumerate() {
-                prefetch::<8>(from.wrapping_add(8 * (stride + offset)));
+                prefetch::<S, 8>(from.wrapping_add(8 * (stride + offset)));
                 unroll!(half in [0 1] {
                     let quarter = 2 * half + usize::from(ODD);
                     // SAFETY: offset + 7 · stride is within both slices.
-                    let at = |k: usize| unsafe { &*from.add(offset + k * stride) };
-                    let mut x = [Packet::ZERO.load(simd); 4];
+                    let at = |k: usize| unsafe { *from.add(offset + k * stride) };
+                    let mut x = [Vector::zero(simd); 4];
                     unroll!(k in [0 1 2 3] {
-                        x[k] = butterfly::sixteenths::<S, false>(butterfly::join::<S, false>(at(k).load(simd), at(k + 4).load(simd), quarter), k * quarter);
+                        x[k] = butterfly::sixteenths::<S, false>(butterfly::join::<S, false>(at(k), at(k + 4), quarter), k * quarter);
                     });
                     butterfly::forward(&mut x);
                     unroll!(k in [0 1 2 3] {
                         let bin = 2 * k + half;
                         let value = if ODD || bin > 0 { x[k] * Vector::splat(simd, twiddles[bin]) } else { x[k] };
                         // SAFETY: as above.
-                        unsafe { &mut *to.add(offset + bin * stride) }.store(value);
+                        unsafe { *to.add(offset + bin * stride) = value };
                     });
                 });
             }
@@ -64,8 +64,8 @@ pub fn first_pass<S: Simd, const ODD: bool>(
 pub fn last_pass<S: Simd, const ODD: bool, const ADD: bool>(
     simd: S,
     twiddles: &[Complex32],
-    bins: &[Packet],
-    points: &mut [Packet],
+    bins: &[Vector<S>],
+    points: &mut [Vector<S>],
 ) {
     let stride = twiddles.len() / 8;
     assert!(points.len() == 8 * stride && bins.len() == 8 * stride);
@@ -73,16 +73,16 @@ pub fn last_pass<S: Simd, const ODD: bool, const ADD: bool>(
     simd.vectorize(
         #[inline(always)]
         move || {
-            align_stack();
+            align_stack::<S>();
             for (offset, twiddles) in twiddles.as_chunks::<8>().0.iter().enumerate() {
-                prefetch::<8>(to.wrapping_add(8 * (stride + offset)));
-                let mut halves = [[Packet::ZERO.load(simd); 4]; 2];
+                prefetch::<S, 8>(to.wrapping_add(8 * (stride + offset)));
+                let mut halves = [[Vector::zero(simd); 4]; 2];
                 unroll!(half in [0 1] {
                     let x = &mut halves[half];
                     unroll!(k in [0 1 2 3] {
                         let bin = 2 * k + half;
                         // SAFETY: offset + 7 · stride is within both slices.
-                        let value = unsafe { &*from.add(offset + bin * stride) }.load(simd);
+                        let value = unsafe { *from.add(offset + bin * stride) };
                         x[k] = if ODD || bin > 0 { value.mul_conj(Vector::splat(simd, twiddles[bin])) } else { value };
                     });
                     butterfly::inverse(x);
@@ -92,23 +92,23 @@ pub fn last_pass<S: Simd, const ODD: bool, const ADD: bool>(
                     let second = butterfly::sixteenths::<S, true>(halves[1][k], k * (2 + usize::from(ODD)));
                     // SAFETY: as above, and the two places differ.
                     let (low, high) = unsafe { (&mut *to.add(offset + k * stride), &mut *to.add(offset + (k + 4) * stride)) };
-                    low.store(if ADD { low.load(simd) + (first + second) } else { first + second });
-                    let before = if ADD { high.load(simd) } else { Packet::ZERO.load(simd) };
-                    high.store(if ODD || ADD { butterfly::join::<S, true>(before, first - second, usize::from(ODD)) } else { first - second });
+                    *low = if ADD { *low + (first + second) } else { first + second };
+                    let before = if ADD { *high } else { Vector::zero(simd) };
+                    *high = if ODD || ADD { butterfly::join::<S, true>(before, first - second, usize::from(ODD)) } else { first - second };
                 });
             }
         },
     );
 }
 
-/// Asks for `COUNT` packets that a later line will want. Any address is harmless.
+/// Asks for `COUNT` vectors that a later line will want. Any address is harmless.
 #[inline(always)]
-fn prefetch<const COUNT: usize>(start: *const Packet) {
+fn prefetch<S: Simd, const COUNT: usize>(start: *const Vector<S>) {
     #[cfg(target_arch = "x86_64")]
-    for packet in 0..COUNT {
+    for line in 0..COUNT * size_of::<Vector<S>>() / 64 {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         // SAFETY: SSE is part of x86-64, and a prefetch never faults.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(start.wrapping_add(packet).cast()) };
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(start.cast::<i8>().wrapping_add(64 * line)) };
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = start;
@@ -116,13 +116,17 @@ fn prefetch<const COUNT: usize>(start: *const Packet) {
 
 impl Pass {
     #[inline(never)]
-    pub fn run<S: Simd, const R: usize, const INVERSE: bool>(&self, simd: S, bins: &mut [Packet]) {
+    pub fn run<S: Simd, const R: usize, const INVERSE: bool>(
+        &self,
+        simd: S,
+        bins: &mut [Vector<S>],
+    ) {
         let (stride, twiddles) = (self.stride, self.twiddles.as_chunks::<R>().0);
         assert!(twiddles.len() == stride);
         simd.vectorize(
             #[inline(always)]
             move || {
-                align_stack();
+                align_stack::<S>();
                 for block in bins.chunks_exact_mut(R * stride) {
                     let start = block.as_mut_ptr();
                     // SAFETY: every offset + (R − 1) · stride is within the block.
@@ -144,11 +148,11 @@ impl Pass {
 }
 
 /// # Safety
-/// `start` points to `R` packets that lie `stride` apart.
+/// `start` points to `R` vectors that lie `stride` apart.
 #[inline(always)]
 unsafe fn butterfly_at<S: Simd, const R: usize, const INVERSE: bool>(
     simd: S,
-    start: *mut Packet,
+    start: *mut Vector<S>,
     stride: usize,
     twiddles: Option<&[Complex32; R]>,
 ) {
@@ -172,8 +176,8 @@ unsafe fn butterfly_at<S: Simd, const R: usize, const INVERSE: bool>(
 #[inline(never)]
 pub fn filter<S: Simd, const R: usize, const ADJOINT: bool>(
     simd: S,
-    bins: &mut [Packet],
-    factors: &[Packet],
+    bins: &mut [Vector<S>],
+    factors: &[Vector<S>],
 ) {
     let ahead = factors.len();
     simd.vectorize(
@@ -182,19 +186,16 @@ pub fn filter<S: Simd, const R: usize, const ADJOINT: bool>(
             for (block, factors) in
                 bins.as_chunks_mut::<R>().0.iter_mut().zip(factors.as_chunks::<R>().0)
             {
-                prefetch::<R>(factors.as_ptr().wrapping_add(ahead));
-                let mut x = [block[0].load(simd); R];
-                for k in 1..R {
-                    x[k] = block[k].load(simd);
-                }
+                prefetch::<S, R>(factors.as_ptr().wrapping_add(ahead));
+                let mut x = *block;
                 butterfly::forward(&mut x);
                 for k in 0..R {
-                    let factor = factors[k].load(simd);
+                    let factor = factors[k];
                     x[k] = if ADJOINT { x[k].mul_conj(factor) } else { x[k] * factor };
                 }
                 butterfly::inverse(&mut x);
                 for k in 0..R {
-                    block[k].store(x[k]);
+                    block[k] = x[k];
                 }
             }
         },
@@ -202,13 +203,13 @@ pub fn filter<S: Simd, const R: usize, const ADJOINT: bool>(
 }
 
 #[inline(never)]
-pub fn accumulate<S: Simd>(simd: S, from: &[Packet], to: &mut [Packet], subtract: bool) {
+pub fn accumulate<S: Simd>(simd: S, from: &[Vector<S>], to: &mut [Vector<S>], subtract: bool) {
     simd.vectorize(
         #[inline(always)]
         move || {
-            let sign = fearless_simd::f32x8::splat(simd, if subtract { -1.0 } else { 1.0 });
+            let sign = S::f32s::splat(simd, if subtract { -1.0 } else { 1.0 });
             for (sum, term) in to.iter_mut().zip(from) {
-                sum.store(term.load(simd).scale_add(sign, sum.load(simd)));
+                *sum = term.scale_add(sign, *sum);
             }
         },
     );
@@ -221,39 +222,43 @@ fn rotate<S: Simd, const R: usize, const BACK: bool>(
     twiddles: &[Complex32; R],
 ) {
     for k in 1..R {
-        let twiddle = Vector::splat(x[k].re.simd, twiddles[k]);
+        let twiddle = Vector::splat(x[k].re.token(), twiddles[k]);
         x[k] = if BACK { x[k].mul_conj(twiddle) } else { x[k] * twiddle };
     }
 }
 
 /// # Safety
-/// `start` points to `R` packets that lie `stride` apart.
+/// `start` points to `R` vectors that lie `stride` apart.
 #[inline(always)]
 unsafe fn gather<S: Simd, const R: usize>(
     simd: S,
-    start: *const Packet,
+    start: *const Vector<S>,
     stride: usize,
 ) -> [Vector<S>; R] {
-    let mut x = [Packet::ZERO.load(simd); R];
+    let mut x = [Vector::zero(simd); R];
     for (k, point) in x.iter_mut().enumerate() {
         // SAFETY: the caller's promise.
-        *point = unsafe { &*start.add(k * stride) }.load(simd);
+        *point = unsafe { *start.add(k * stride) };
     }
     x
 }
 
 /// # Safety
-/// `start` points to `R` packets that lie `stride` apart.
+/// `start` points to `R` vectors that lie `stride` apart.
 #[inline(always)]
-unsafe fn scatter<S: Simd, const R: usize>(x: [Vector<S>; R], start: *mut Packet, stride: usize) {
+unsafe fn scatter<S: Simd, const R: usize>(
+    x: [Vector<S>; R],
+    start: *mut Vector<S>,
+    stride: usize,
+) {
     for (k, &point) in x.iter().enumerate() {
         // SAFETY: the caller's promise.
-        unsafe { &mut *start.add(k * stride) }.store(point);
+        unsafe { *start.add(k * stride) = point };
     }
 }
 
 /// Makes the compiler align the frame, so that a spilled register never straddles two cache lines.
 #[inline(always)]
-fn align_stack() {
-    std::hint::black_box(&mut std::mem::MaybeUninit::<Packet>::uninit());
+fn align_stack<S: Simd>() {
+    std::hint::black_box(&mut std::mem::MaybeUninit::<Vector<S>>::uninit());
 }

@@ -1,7 +1,8 @@
 //! A graph made ready for the processor, run one image at a time in both directions.
 
-use super::convolution::{Convolution, Scratch};
+use super::convolution::Convolution;
 use super::field::{Field, Pool};
+use super::packets::Packets;
 use super::pointwise;
 use crate::engine::flow::Flow;
 use crate::engine::graph::{Action, Graph, Port};
@@ -20,14 +21,20 @@ pub struct Program<'a> {
 }
 
 /// One thread's memory.
-#[derive(Default)]
 pub struct Worker {
     pub pool: Pool,
-    scratch: Scratch,
+    scratch: Packets,
     /// By port.
     fields: Vec<Option<Field>>,
     /// The image over the whole aperture, for layers that repeat it.
     image: Field,
+}
+
+impl Worker {
+    pub fn new(level: Level) -> Self {
+        let (pool, scratch) = (Pool::new(level), Packets::new(level));
+        Self { pool, scratch, fields: Vec::new(), image: Field::new(level) }
+    }
 }
 
 /// Gradients summed over some images.
