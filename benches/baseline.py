@@ -9,8 +9,6 @@ import argparse
 import csv
 import gzip
 import os
-import struct
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -18,27 +16,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from timing import command, write_noise
 from torch import Tensor
 from torch_model import Model
 
 HERE = Path(__file__).parent
 BATCHES = (2, 4, 8, 16, 32, 64, 128)
-
-
-def write_noise(folder: Path) -> Path:
-    """Random images in MNIST's shape. Every pixel is lit, which is d2fab's slowest case."""
-    random = np.random.default_rng(1)
-    for split in ("train", "t10k"):
-        images = random.integers(0, 256, (10_000, 28, 28), dtype=np.uint8).tobytes()
-        labels = random.integers(0, 10, 10_000, dtype=np.uint8).tobytes()
-        for name, head, body in (
-            ("images-idx3", (2051, 10_000, 28, 28), images),
-            ("labels-idx1", (2049, 10_000), labels),
-        ):
-            (folder / f"{split}-{name}-ubyte.gz").write_bytes(
-                gzip.compress(struct.pack(f">{len(head)}I", *head) + body, 1)
-            )
-    return folder
 
 
 def read_test_set(folder: Path) -> tuple[Tensor, Tensor]:
@@ -50,16 +33,6 @@ def read_test_set(folder: Path) -> tuple[Tensor, Tensor]:
     return torch.tensor(body("images-idx3", 16).reshape(-1, 28, 28)) / 255, torch.tensor(
         body("labels-idx1", 8)
     ).long()
-
-
-def command(arguments: list[str]) -> tuple[float, float]:
-    """The seconds and peak megabytes of a whole command, start-up and files included."""
-    started = time.perf_counter()
-    timed = ["/usr/bin/time", "-f", "%M", *arguments]
-    child = subprocess.run(timed, capture_output=True, text=True, check=False)
-    if child.returncode != 0:
-        raise SystemExit(child.stderr)
-    return time.perf_counter() - started, float(child.stderr.split()[-1]) / 1024
 
 
 def best_rate(step: Callable[[int, int], object], seconds: float) -> tuple[float, int]:

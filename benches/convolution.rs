@@ -8,6 +8,7 @@ use d2fab::engine::{Engine, Scene, Stimuli};
 use d2fab::optics::{Impulse, Path, Simulator};
 use d2fab::profile::Profile;
 use d2fab::random::stream;
+use fearless_simd::{Level, dispatch, prelude::*};
 use ndarray::{Array2, Array3};
 use num_complex::Complex32;
 use rand::RngExt;
@@ -116,6 +117,32 @@ fn seconds(work: impl FnOnce()) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
+/// Operations a second from fused multiplications and additions that wait for nothing.
+fn peak() -> f64 {
+    const TURNS: usize = 200_000;
+    #[inline(always)]
+    fn burst<S: Simd>(simd: S) -> usize {
+        let factor = S::f32s::splat(simd, black_box(0.5));
+        let mut sums = black_box([factor; 12]);
+        for _ in 0..TURNS {
+            for sum in &mut sums {
+                *sum = sum.mul_add(factor, factor);
+            }
+        }
+        2 * S::f32s::LEN * black_box(sums).len() * TURNS
+    }
+    let (level, mut operations) = (Level::new(), 0);
+    let round = |_| seconds(|| operations = dispatch!(level, simd => burst(simd)));
+    let least = (0..ROUNDS).map(round).fold(f64::MAX, f64::min);
+    operations as f64 / least
+}
+
+/// By the usual count of 5 n log₂ n for a transform, without the rows that are zero or cropped.
+fn operations(side: usize) -> f64 {
+    let (lines, points) = (6.0 * side as f64, 2.0 * side as f64);
+    lines * 5.0 * points * points.log2() + 6.0 * points * points
+}
+
 fn compare(side: usize) -> d2fab::Result<()> {
     let (engine, shallow, deep) = (Engine::default(), stack(side, 1)?, stack(side, DEEP)?);
     let propagate = |design: &Design, images: usize| {
@@ -149,6 +176,8 @@ fn compare(side: usize) -> d2fab::Result<()> {
         "{side} × {side}: engine {ours:.0} µs, rustfft {theirs:.0} µs, {:.2}×; they differ by {difference:.0e}",
         theirs / ours
     );
+    let (rate, peak) = (operations(side) / ours / 1e3, peak() / 1e9);
+    println!("  {rate:.0} GFLOP/s, which is {:.0} % of the core's {peak:.0}", 100.0 * rate / peak);
     Ok(())
 }
 

@@ -21,7 +21,8 @@ import jax
 import jax_model
 import numpy as np
 import torch
-from baseline import HERE, command, read_test_set, write_noise
+from baseline import HERE, read_test_set
+from timing import command, write_noise
 from torch import Tensor
 from torch_model import Model
 

@@ -143,6 +143,13 @@ impl Profile {
                 ("train.epochs", train.epochs.to_string()),
                 ("train.batch", train.batch.to_string()),
                 ("train.learning_rate", train.learning_rate.to_string()),
+                // Unset and zero are one training.
+                (
+                    "train.distortion",
+                    Some(train.distortion)
+                        .filter(|&share| share > 0.0)
+                        .map_or(String::new(), |share| share.to_string()),
+                ),
                 ("train.cross_entropy", train.loss.cross_entropy.to_string()),
                 ("train.temperature", train.loss.temperature.to_string()),
                 ("train.mse", train.loss.mse.to_string()),

@@ -20,6 +20,7 @@ pub fn read(root: &Section, network: &Network, typical: &[ErrorSource]) -> Resul
         "learning_rate",
         "samples_per_pixel",
         "validation_images",
+        "distortion",
         "cross_entropy",
         "temperature",
         "mse",
@@ -63,6 +64,7 @@ pub fn read(root: &Section, network: &Network, typical: &[ErrorSource]) -> Resul
             .unwrap_or(defaults.learning_rate),
         samples_per_pixel: section.count("samples_per_pixel", 1..=network.samples_per_pixel)?,
         validation_images: section.count("validation_images", 0..=MANY)?,
+        distortion: section.number("distortion", 0.0..=0.25)?.unwrap_or(defaults.distortion),
         loss,
         phase_limit: section.choice("phase_limit", &PHASE_LIMITS)?.unwrap_or_default(),
         initial_noise: section

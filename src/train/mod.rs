@@ -1,6 +1,7 @@
 //! Epochs, validation and checkpoints.
 
 mod checkpoint;
+mod distortion;
 mod sampler;
 mod schedule;
 
@@ -16,6 +17,7 @@ use crate::random::stream;
 use crate::score::Exam;
 use crate::units::show_share;
 use rand::RngExt;
+use rayon::prelude::*;
 use sampler::Round;
 use schedule::Schedule;
 use serde::{Deserialize, Serialize};
@@ -35,6 +37,8 @@ pub struct TrainSettings {
     pub samples_per_pixel: Option<usize>,
     /// Without it, a twelfth of the training images and at most 5,000.
     pub validation_images: Option<usize>,
+    /// How far parts of a training image are moved at random, as a share of its sides.
+    pub distortion: f64,
     pub loss: Loss,
     pub phase_limit: PhaseLimit,
     /// The first phases are uniform within ± this many radians of π.
@@ -53,6 +57,7 @@ impl Default for TrainSettings {
             learning_rate: 0.08,
             samples_per_pixel: None,
             validation_images: None,
+            distortion: 0.0,
             loss: Loss::default(),
             phase_limit: PhaseLimit::None,
             initial_noise: 0.1,
@@ -163,20 +168,19 @@ impl Trainer<'_> {
         let settings = self.settings;
         let Checkpoint { design, adam, history, doubts } = state;
         doubts.resize(self.images.len(), 1.0);
-        let task = Task {
-            images: self.images.pixels.view(),
-            labels: &self.images.labels,
-            loss: settings.loss,
-            phase_limit: settings.phase_limit,
-        };
-        let mut training = self.engine.training(design.clone(), adam.clone(), task);
-        let (mut loss, mut correct, mut weight) = (0.0, 0.0, 0.0);
+        let (epoch, mut loss, mut correct, mut weight) = (history.len(), 0.0, 0.0, 0.0);
         for round in 0..sampler::ROUNDS {
             let Round { images, weights } =
-                sampler::draw(doubts, settings.batch, self.seed, history.len(), round);
-            for (batch, weights) in
-                images.chunks(settings.batch).zip(weights.chunks(settings.batch))
-            {
+                sampler::draw(doubts, settings.batch, self.seed, epoch, round);
+            let drawn = self.distorted(&images, adam.steps);
+            let task = Task {
+                images: drawn.pixels.view(),
+                labels: &drawn.labels,
+                loss: settings.loss,
+                phase_limit: settings.phase_limit,
+            };
+            let mut training = self.engine.training(design.clone(), adam.clone(), task);
+            for batch in Vec::from_iter(0..images.len()).chunks(settings.batch) {
                 let step = training.steps();
                 let score = training.step(self.lesson(&design.network, schedule, step, batch));
                 if !score.loss.is_finite() {
@@ -184,11 +188,11 @@ impl Trainer<'_> {
                         "the loss is no longer a number; lower train.learning_rate".into(),
                     ));
                 }
-                for ((&image, found), share) in batch.iter().zip(score.images).zip(weights) {
-                    doubts[image] = found.doubt;
-                    loss += share * found.loss;
-                    correct += share * f64::from(found.correct);
-                    weight += share;
+                for (&place, found) in batch.iter().zip(score.images) {
+                    doubts[images[place]] = found.doubt;
+                    loss += weights[place] * found.loss;
+                    correct += weights[place] * f64::from(found.correct);
+                    weight += weights[place];
                 }
                 self.progress.advance(
                     "training",
@@ -196,21 +200,39 @@ impl Trainer<'_> {
                     schedule.work(schedule.steps),
                 );
             }
+            (*design, *adam) = training.finish();
         }
-        (*design, *adam) = training.finish();
         let scene = Scene::nominal(design);
         let validation = Some(self.validation).filter(|images| !images.is_empty());
         let validation = validation.map(|images| {
             Exam::classify(&design.network, images, usize::MAX).score(self.engine, &scene)
         });
         Ok(Epoch {
-            epoch: history.len() + 1,
+            epoch: epoch + 1,
             loss: loss / weight,
             train_accuracy: correct / weight,
             validation_accuracy: validation.as_ref().map(|score| score.accuracy),
             validation_efficiency: validation.map(|score| score.efficiency),
             samples_per_pixel: design.network.samples_per_pixel,
         })
+    }
+
+    /// Copies of the images at `drawn` for the steps from `step`, each with a warp of its own.
+    fn distorted(&self, drawn: &[usize], step: u64) -> Images {
+        let mut images = self.images.select(drawn.iter().copied());
+        let share = self.settings.distortion as f32;
+        if share > 0.0 {
+            images.pixels.outer_iter_mut().into_par_iter().enumerate().for_each(
+                |(place, image)| {
+                    distortion::distort(
+                        image,
+                        share,
+                        &mut stream("warp", &[self.seed, step, place as u64]),
+                    );
+                },
+            );
+        }
+        images
     }
 
     fn lesson<'b>(

@@ -14,7 +14,9 @@ pub fn forward<S: Simd, const R: usize>(x: &mut [Vector<S>; R]) {
         [a, b, c, d, e, f, g, h] => {
             [*a, *b, *c, *d, *e, *f, *g, *h] = eight([*a, *b, *c, *d, *e, *f, *g, *h]);
         }
-        _ if R == 14 => fourteen(x),
+        _ if R == 6 => twice_odd::<S, 3>(x),
+        _ if R == 10 => twice_odd::<S, 5>(x),
+        _ if R == 14 => twice_odd::<S, 7>(x),
         _ => odd(x),
     }
 }
@@ -82,15 +84,17 @@ fn eight<S: Simd>(x: [Vector<S>; 8]) -> [Vector<S>; 8] {
     ]
 }
 
-/// Two and seven share no factor, so no twiddles lie between them (Good 1958).
+/// Two and an odd `HALF` share no factor, so no twiddles lie between them (Good 1958).
 #[inline(always)]
-fn fourteen<S: Simd>(x: &mut [Vector<S>]) {
-    let mut first = [x[0], x[2], x[4], x[6], x[8], x[10], x[12]];
-    let mut second = [x[7], x[9], x[11], x[13], x[1], x[3], x[5]];
+fn twice_odd<S: Simd, const HALF: usize>(x: &mut [Vector<S>]) {
+    let (mut first, mut second) = ([x[0]; HALF], [x[0]; HALF]);
+    for n in 0..HALF {
+        (first[n], second[n]) = (x[2 * n], x[(2 * n + HALF) % (2 * HALF)]);
+    }
     odd(&mut first);
     odd(&mut second);
-    for k in 0..7 {
-        let (even, odd) = if k % 2 == 0 { (k, k + 7) } else { (k + 7, k) };
+    for k in 0..HALF {
+        let (even, odd) = if k % 2 == 0 { (k, k + HALF) } else { (k + HALF, k) };
         (x[even], x[odd]) = (first[k] + second[k], first[k] - second[k]);
     }
 }

@@ -13,7 +13,7 @@ use num_complex::{Complex32, Complex64};
 use std::f64::consts::TAU;
 
 /// What surely stays in the first-level cache beside its factors.
-const PIECE_BYTES: usize = 16 << 10;
+const PIECE_BYTES: usize = 12 << 10;
 
 /// Which half of the bins.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,7 +37,7 @@ pub struct Line {
 /// Runs `$body` with `$r` a constant equal to `$radix`.
 macro_rules! with_radix {
     ($radix:expr, $r:ident => $body:expr) => {
-        with_radix!(@ $radix, $r => $body, 2 3 4 5 7 8 14)
+        with_radix!(@ $radix, $r => $body, 2 3 4 5 6 7 8 10 14)
     };
     (@ $radix:expr, $r:ident => $body:expr, $($value:literal)*) => {
         match $radix {
@@ -55,8 +55,12 @@ impl Line {
     /// The smallest plan for at least `points` points.
     pub fn new(points: usize) -> Self {
         let mut plan = Plan::new(points);
-        if let [first @ .., 2, 7] = &plan.radices[..] {
-            plan.radices = [first, &[14]].concat();
+        // The innermost butterfly runs both ways in registers, so a large one saves two passes.
+        if let [first @ .., last @ (3 | 5 | 7)] = &plan.radices[..]
+            && first.contains(&2)
+        {
+            plan.radices =
+                first.iter().copied().filter(|&radix| radix != 2).chain([2 * last]).collect();
         }
         let (len, bins) = (plan.len, plan.bins());
         let mut span = len;
@@ -119,26 +123,44 @@ impl Line {
         spectrum: &[Vector<S>],
         scratch: &mut [Vector<S>],
     ) {
+        let (even_factors, odd_factors) = spectrum.split_at(self.len);
+        let (odd, scratch) = scratch.split_at_mut(self.len);
+        let (even, spare) = scratch.split_at_mut(self.len);
+        self.enter(simd, Parity::Odd, &points[..inputs], odd, spare);
+        self.filter::<S, ADJOINT>(simd, odd, odd_factors);
+        if [inputs, outputs] == [self.len; 2] {
+            // The even bins can take the points' place, which leaves more in cache.
+            let points = &mut points[..self.len];
+            self.passes[0].run::<S, 8, false>(simd, points);
+            self.filter::<S, ADJOINT>(simd, points, even_factors);
+            self.passes[0].run::<S, 8, true>(simd, points);
+        } else {
+            self.enter(simd, Parity::Even, &points[..inputs], even, spare);
+            self.filter::<S, ADJOINT>(simd, even, even_factors);
+            self.leave(simd, Parity::Even, even, &mut points[..outputs], spare);
+        }
+        self.leave(simd, Parity::Odd, odd, &mut points[..outputs], spare);
+    }
+
+    /// All that lies between the first pass and the last.
+    fn filter<S: Simd, const ADJOINT: bool>(
+        &self,
+        simd: S,
+        bins: &mut [Vector<S>],
+        factors: &[Vector<S>],
+    ) {
         let [_, between @ .., innermost] = self.passes.as_slice() else {
             unreachable!("a plan has two passes or more");
         };
         let piece = self.piece::<S>();
-        let (scratch, spare) = scratch.split_at_mut(2 * self.len);
-        let halves = scratch.chunks_exact_mut(self.len).zip(spectrum.chunks_exact(self.len));
-        for (parity, (bins, factors)) in PARITIES.into_iter().zip(halves) {
-            self.enter(simd, parity, &points[..inputs], bins, spare);
-            for (bins, factors) in bins.chunks_mut(piece).zip(factors.chunks(piece)) {
-                for pass in between {
-                    with_radix!(pass.radix, R => pass.run::<S, R, false>(simd, bins));
-                }
-                with_radix!(innermost.radix, R => filter::<S, R, ADJOINT>(simd, bins, factors));
-                for pass in between.iter().rev() {
-                    with_radix!(pass.radix, R => pass.run::<S, R, true>(simd, bins));
-                }
+        for (bins, factors) in bins.chunks_mut(piece).zip(factors.chunks(piece)) {
+            for pass in between {
+                with_radix!(pass.radix, R => pass.run::<S, R, false>(simd, bins));
             }
-        }
-        for (parity, bins) in PARITIES.into_iter().zip(scratch.chunks_exact_mut(self.len)) {
-            self.leave(simd, parity, bins, &mut points[..outputs], spare);
+            with_radix!(innermost.radix, R => filter::<S, R, ADJOINT>(simd, bins, factors));
+            for pass in between.iter().rev() {
+                with_radix!(pass.radix, R => pass.run::<S, R, true>(simd, bins));
+            }
         }
     }
 
@@ -148,7 +170,7 @@ impl Line {
         eighth * (PIECE_BYTES / size_of::<Vector<S>>() / eighth).max(1)
     }
 
-    /// The first pass. Lengths other than `len` are first padded or folded to it in `spare`.
+    /// The first pass. Lines longer than `len` are first folded to it in `spare`.
     fn enter<S: Simd>(
         &self,
         simd: S,
@@ -157,12 +179,11 @@ impl Line {
         bins: &mut [Vector<S>],
         spare: &mut [Vector<S>],
     ) {
-        let points = if points.len() == self.len {
+        let points = if points.len() <= self.len {
             points
         } else {
-            let (head, tail) = points.split_at(points.len().min(self.len));
-            spare[..head.len()].copy_from_slice(head);
-            spare[head.len()..self.len].fill(Vector::zero(simd));
+            let (head, tail) = points.split_at(self.len);
+            spare[..self.len].copy_from_slice(head);
             accumulate(simd, tail, spare, parity == Parity::Odd);
             &spare[..self.len]
         };
@@ -172,7 +193,7 @@ impl Line {
         }
     }
 
-    /// The last pass. Lengths other than `len` are then cut or unfolded from `spare`.
+    /// The last pass. Lines longer than `len` are then unfolded from `spare`.
     fn leave<S: Simd>(
         &self,
         simd: S,
@@ -181,7 +202,7 @@ impl Line {
         points: &mut [Vector<S>],
         spare: &mut [Vector<S>],
     ) {
-        let direct = points.len() == self.len;
+        let direct = points.len() <= self.len;
         let to = if direct { &mut *points } else { &mut spare[..self.len] };
         match (parity, direct) {
             (Parity::Even, _) => {

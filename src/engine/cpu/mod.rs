@@ -9,6 +9,8 @@ mod packets;
 mod passes;
 mod pointwise;
 mod program;
+#[cfg(test)]
+mod tests;
 mod transpose;
 mod vector;
 

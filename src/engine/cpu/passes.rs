@@ -22,6 +22,7 @@ macro_rules! unroll {
 
 /// Radix eight with the odd bins' half-step folded in: for each offset, half of the bins of a
 /// 16-point transform whose upper half is zero. They go four at a time, which fits the registers.
+/// Points beyond the last are zero.
 #[inline(never)]
 pub fn first_pass<S: Simd, const ODD: bool>(
     simd: S,
@@ -30,18 +31,18 @@ pub fn first_pass<S: Simd, const ODD: bool>(
     bins: &mut [Vector<S>],
 ) {
     let stride = twiddles.len() / 8;
-    assert!(points.len() == 8 * stride && bins.len() == 8 * stride);
+    assert!(bins.len() == 8 * stride);
     let (from, to) = (points.as_ptr(), bins.as_mut_ptr());
     simd.vectorize(
         #[inline(always)]
         move || {
             align_stack::<S>();
+            let zero = Vector::zero(simd);
             for (offset, twiddles) in twiddles.as_chunks::<8>().0.iter().enumerate() {
                 prefetch::<S, 8>(from.wrapping_add(8 * (stride + offset)));
                 unroll!(half in [0 1] {
                     let quarter = 2 * half + usize::from(ODD);
-                    // SAFETY: offset + 7 · stride is within both slices.
-                    let at = |k: usize| unsafe { *from.add(offset + k * stride) };
+                    let at = |k: usize| *points.get(offset + k * stride).unwrap_or(&zero);
                     let mut x = [Vector::zero(simd); 4];
                     unroll!(k in [0 1 2 3] {
                         x[k] = butterfly::sixteenths::<S, false>(butterfly::join::<S, false>(at(k), at(k + 4), quarter), k * quarter);
@@ -50,7 +51,7 @@ pub fn first_pass<S: Simd, const ODD: bool>(
                     unroll!(k in [0 1 2 3] {
                         let bin = 2 * k + half;
                         let value = if ODD || bin > 0 { x[k] * Vector::splat(simd, twiddles[bin]) } else { x[k] };
-                        // SAFETY: as above.
+                        // SAFETY: offset + 7 · stride is within the bins.
                         unsafe { *to.add(offset + bin * stride) = value };
                     });
                 });
@@ -68,8 +69,8 @@ pub fn last_pass<S: Simd, const ODD: bool, const ADD: bool>(
     points: &mut [Vector<S>],
 ) {
     let stride = twiddles.len() / 8;
-    assert!(points.len() == 8 * stride && bins.len() == 8 * stride);
-    let (from, to) = (bins.as_ptr(), points.as_mut_ptr());
+    assert!(bins.len() == 8 * stride);
+    let (from, to) = (bins.as_ptr(), points.as_ptr());
     simd.vectorize(
         #[inline(always)]
         move || {
@@ -81,7 +82,7 @@ pub fn last_pass<S: Simd, const ODD: bool, const ADD: bool>(
                     let x = &mut halves[half];
                     unroll!(k in [0 1 2 3] {
                         let bin = 2 * k + half;
-                        // SAFETY: offset + 7 · stride is within both slices.
+                        // SAFETY: offset + 7 · stride is within the bins.
                         let value = unsafe { *from.add(offset + bin * stride) };
                         x[k] = if ODD || bin > 0 { value.mul_conj(Vector::splat(simd, twiddles[bin])) } else { value };
                     });
@@ -90,11 +91,13 @@ pub fn last_pass<S: Simd, const ODD: bool, const ADD: bool>(
                 unroll!(k in [0 1 2 3] {
                     let first = butterfly::sixteenths::<S, true>(halves[0][k], k * usize::from(ODD));
                     let second = butterfly::sixteenths::<S, true>(halves[1][k], k * (2 + usize::from(ODD)));
-                    // SAFETY: as above, and the two places differ.
-                    let (low, high) = unsafe { (&mut *to.add(offset + k * stride), &mut *to.add(offset + (k + 4) * stride)) };
-                    *low = if ADD { *low + (first + second) } else { first + second };
-                    let before = if ADD { *high } else { Vector::zero(simd) };
-                    *high = if ODD || ADD { butterfly::join::<S, true>(before, first - second, usize::from(ODD)) } else { first - second };
+                    if let Some(low) = points.get_mut(offset + k * stride) {
+                        *low = if ADD { *low + (first + second) } else { first + second };
+                    }
+                    if let Some(high) = points.get_mut(offset + (k + 4) * stride) {
+                        let before = if ADD { *high } else { Vector::zero(simd) };
+                        *high = if ODD || ADD { butterfly::join::<S, true>(before, first - second, usize::from(ODD)) } else { first - second };
+                    }
                 });
             }
         },

@@ -30,8 +30,8 @@ pub struct Surface<'a> {
     /// The delay of each pixel, in radians. With overlay errors there is one array for each etch
     /// mask, and they add up.
     delays: Vec<Array2<f32>>,
-    /// With few levels, how far each phase is from the one that is built, as a phasor.
-    rounding: Option<Array2<Complex32>>,
+    /// With few levels, how far each phase is from the one that is built.
+    rounding: Option<Array2<f32>>,
     /// The delay that a radian of the design's phase gives in this build.
     stretch: f32,
     /// The pixels whose delay does not follow their phase.
@@ -51,15 +51,13 @@ impl<'a> Surface<'a> {
         let network = &design.network;
         let nominal = &network.plate;
         let stretch = stretch(nominal, &plate, draw);
+        let built = nominal.built_phases(design.phase(layer));
+        let rounding = has_few_levels(nominal).then(|| design.phase(layer) - &built);
         let mut delays = match draw.etch_depths.is_empty() && draw.overlays.is_empty() {
-            true => vec![nominal.built_phases(design.phase(layer))],
+            true => vec![built],
             false => etched(design.phase(layer), nominal, draw),
         };
         delays.iter_mut().for_each(|delay| *delay *= stretch);
-
-        let rounding = has_few_levels(nominal).then(|| {
-            (design.phase(layer) - nominal.built_phases(design.phase(layer))).mapv(Complex32::cis)
-        });
 
         let samples = network.samples_per_pixel * network.layers[layer].binning;
         let Flaws { dead, roughness } = Flaws::add(&mut delays, network, draw, &plate);
@@ -123,7 +121,11 @@ impl<'a> Surface<'a> {
     /// The slope at the phase that is trained, not at its level: between two levels half a turn
     /// apart, the slope at one says nothing about the other.
     fn by_phase(&self, product: Complex32, pixel: [usize; 2]) -> f32 {
-        -self.rounding.as_ref().map_or(product, |rounding| product * rounding[pixel]).im
+        -self
+            .rounding
+            .as_ref()
+            .map_or(product, |rounding| product * Complex32::cis(rounding[pixel]))
+            .im
     }
 
     /// The gradients for each pixel's phase and amplitude, from the one for each sample's
