@@ -18,13 +18,13 @@ mnist/single-layer) recipe="12 0.15 0" ;;
 mnist/nonlinear-lwir) recipe="12 0.05 0.05" ;;
 mnist/mdunet-11) recipe="9 0.07 0.06" ;;
 mnist/mdunet-[579]) recipe="5 0.08 0.05" ;;
-fashion-mnist/five-layers) recipe="8 0.04 0" ;;
-fashion-mnist/differential) recipe="6 0.04 0" ;;
-fashion-mnist/repetition) recipe="4 0.04 0" ;;
-fashion-mnist/hybrid) recipe="5 0.04 0" ;;
-fashion-mnist/nonlinear-lwir) recipe="14 0.04 0.03" ;;
-fashion-mnist/mdunet-11) recipe="4 0.05 0" ;;
-fashion-mnist/mdunet-[579]) recipe="3 0.05 0" ;;
+fashion-mnist/five-layers) recipe="8 0.06 0.01" ;;
+fashion-mnist/differential) recipe="6 0.06 0.01" ;;
+fashion-mnist/repetition) recipe="4 0.06 0.01" ;;
+fashion-mnist/hybrid) recipe="5 0.06 0.01" ;;
+fashion-mnist/nonlinear-lwir) recipe="14 0.06 0.02" ;;
+fashion-mnist/mdunet-11) recipe="4 0.06 0.01" ;;
+fashion-mnist/mdunet-[579]) recipe="3 0.06 0.01" ;;
 */ensemble)
     # After the rows of its four members.
     exec "$d2fab" compare mdunet-5 mdunet-7 mdunet-9 mdunet-11 --vote --keep-design --out "$out" $papers "$@"

@@ -117,6 +117,15 @@ fn vaccination_widens_the_tolerance_that_it_trains_against() {
 }
 
 #[test]
+fn warped_images_keep_their_labels_and_are_harder() {
+    let [plain, warped] = [0.0, 0.15]
+        .map(|distortion| train(untrained(""), &TrainSettings { distortion, ..settings() }));
+    let last_loss = |run: &Checkpoint| run.history.last().unwrap().loss;
+    assert!(last_loss(&warped) > last_loss(&plain));
+    assert!(nominal(&warped.design).accuracy > 0.85);
+}
+
+#[test]
 fn training_for_two_levels_beats_rounding_afterwards() {
     let binary = untrained(&WAFER.replace("levels = 8", "levels = 2"));
     let [rounded, trained] = [false, true].map(|for_process| {
@@ -140,6 +149,7 @@ fn a_run_does_not_depend_on_threads_or_on_an_interruption() {
         let settings = TrainSettings {
             epochs: 3,
             batch: 37,
+            distortion: 0.05,
             errors: errors.clone(),
             for_process,
             ..settings()

@@ -197,9 +197,7 @@ pub fn filter<S: Simd, const R: usize, const ADJOINT: bool>(
                     x[k] = if ADJOINT { x[k].mul_conj(factor) } else { x[k] * factor };
                 }
                 butterfly::inverse(&mut x);
-                for k in 0..R {
-                    block[k] = x[k];
-                }
+                *block = x;
             }
         },
     );
