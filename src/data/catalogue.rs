@@ -4,7 +4,7 @@ use super::labels::{Label, index_labels};
 use super::pictures::Pictures;
 use super::{DataSettings, Images, Split, order};
 use crate::arrays::{Fallible, some_of};
-use crate::error::{InFile, Result};
+use crate::error::{Error, InFile, Result};
 use std::path::Path;
 
 /// One split of a source, or all of one that has none.
@@ -28,7 +28,8 @@ impl Catalogue {
     }
 
     /// The classes that `settings` keeps, as indices.
-    fn kept(&self, settings: &DataSettings) -> Fallible<Vec<usize>> {
+    fn kept(&self, settings: &DataSettings) -> Result<Vec<usize>> {
+        let refuse = |why: String| Error::Invalid(format!("{}: {why}", settings.source));
         let names = &self.class_names;
         if settings.classes.is_empty() {
             return Ok((0..names.len()).collect());
@@ -41,23 +42,25 @@ impl Catalogue {
             let loosely = || names.iter().position(|name| name.eq_ignore_ascii_case(class));
             match by_name.or_else(loosely).or_else(by_number) {
                 Some(index) if !kept.contains(&index) => kept.push(index),
-                Some(_) => return Err(format!("data.classes lists {class:?} twice").into()),
+                Some(_) => return Err(refuse(format!("data.classes lists {class:?} twice"))),
                 None => {
                     let known = some_of(names);
-                    return Err(format!("data.classes: there is no {class:?} among {known}").into());
+                    return Err(refuse(format!(
+                        "data.classes: there is no {class:?} among {known}"
+                    )));
                 }
             }
         }
         Ok(kept)
     }
 
-    pub fn class_names(&self, settings: &DataSettings) -> Fallible<Vec<String>> {
+    pub fn class_names(&self, settings: &DataSettings) -> Result<Vec<String>> {
         Ok(self.kept(settings)?.iter().map(|&class| self.class_names[class].clone()).collect())
     }
 
     pub fn images(self, settings: &DataSettings, split: Split, source: &Path) -> Result<Images> {
         let mut renumbered = vec![None; self.class_names.len()];
-        for (new, old) in self.kept(settings).in_file(source)?.into_iter().enumerate() {
+        for (new, old) in self.kept(settings)?.into_iter().enumerate() {
             renumbered[old] = Some(new);
         }
         let mut indices = match self.undivided {
@@ -74,7 +77,7 @@ impl Catalogue {
         }
         Ok(Images {
             labels: indices.iter().filter_map(|&index| renumbered[self.labels[index]]).collect(),
-            class_names: self.class_names(settings).in_file(source)?,
+            class_names: self.class_names(settings)?,
             pixels: self.pictures.read(&indices, settings).in_file(source)?,
         })
     }

@@ -39,7 +39,10 @@ impl Layout {
         if !path.is_dir() {
             let names = some_of(Source::NAMED);
             let remedy = format!("set data.source to a folder, a file or one of {names}");
-            return Err(Error::file(path, format!("there is no such file or folder; {remedy}")));
+            let path = path.display();
+            return Err(Error::Invalid(format!(
+                "{path}: there is no such file or folder; {remedy}"
+            )));
         }
         if let Some(layout) = Self::in_folder(path)?.or_else(|| Self::of_pictures(path)) {
             return Ok(layout);

@@ -20,7 +20,7 @@ mod tests;
 pub use images::Images;
 pub use settings::{DataSettings, End, Known, Source, Split};
 
-use crate::error::{InFile, Result};
+use crate::error::Result;
 use crate::progress::{Progress, Silent};
 use layout::Layout;
 use std::path::Path;
@@ -43,7 +43,7 @@ pub fn class_count(settings: &DataSettings) -> Result<usize> {
         Source::Sample | Source::Known(_) => Ok(10),
         Source::Path(path) => {
             let catalogue = Layout::detect(path)?.open(settings, Split::Test)?;
-            Ok(catalogue.class_names(settings).in_file(path)?.len())
+            Ok(catalogue.class_names(settings)?.len())
         }
     }
 }
