@@ -86,8 +86,11 @@ impl Pipeline<'_> {
         let exported = fabrication.filter(|_| withheld.is_none());
         exported.map(|process| self.write_files(process, Redo::Never)).transpose()?;
         let checksum = |name: &String| Ok(format!("{name} {}", file_checksum(&folder.join(name))?));
-        let files: Vec<String> =
-            files_in(&folder).par_iter().map(checksum).collect::<Result<_>>()?;
+        // Where every file is as the manifest says, the manifest's checksum stands for them all.
+        let (changed, names) = (fab::altered(&folder), files_in(&folder));
+        let hashed =
+            names.par_iter().filter(|name| !changed.is_empty() || *name == "manifest.json");
+        let files = (&names, hashed.map(checksum).collect::<Result<Vec<String>>>()?);
         let (settings, simulator) = (self.profile.verify, self.profile.simulator);
         let inputs =
             format!("{} {settings:?} {simulator:?} {exported:?} {files:?}", self.test_identity());
@@ -97,7 +100,7 @@ impl Pipeline<'_> {
                 read_back = fab::read_back(&design.network, fabrication, &folder)?;
                 let mut causes = fab::disagreements(design, fabrication, &folder, &read_back)?;
                 // Another program may rewrite a drawing, but has no reason to touch an array.
-                for name in fab::altered(&folder) {
+                for name in changed {
                     if name.ends_with(".npy") {
                         causes.push(format!("{name} is not the one that was exported"));
                     } else if !name.starts_with("layer_") && name != fab::WAFER_FILE {
