@@ -66,4 +66,6 @@ pub mod profile;
 
 pub mod pipeline;
 
+pub mod cluster;
+
 pub use error::{Error, Result};

@@ -1,6 +1,7 @@
 //! The command line.
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use d2fab::tolerance::Shard;
 use std::path::PathBuf;
 
 /// Takes a diffractive optical neural network from phase masks to the workshop.
@@ -33,7 +34,12 @@ pub enum Command {
         /// Run one trial again and plot it: its number, or "worst"
         #[arg(long, value_name = "TRIAL", value_parser = trial)]
         replay: Option<Trial>,
+        /// Run only this part of the study, as 2/8; `merge` joins the parts
+        #[arg(long, value_name = "I/N", conflicts_with_all = ["replay", "retrain"])]
+        shard: Option<Shard>,
     },
+    /// Join the shards of a study into the result of one run
+    Merge(Stage),
     /// Write heights and the files for the shop
     Export(Stage),
     /// Read the shop's files back and simulate what they hold
@@ -41,15 +47,64 @@ pub enum Command {
     /// Write the plots and report.html
     Report(Stage),
     /// Study several designs under the same errors, which the first profile gives
-    Compare(Compare),
-    /// List the arrays in a mask file, and draft a profile for it
-    Inspect { file: PathBuf },
+    Compare {
+        #[command(flatten)]
+        compare: Compare,
+        /// Only make and study this part of the designs, as 2/8
+        #[arg(long, value_name = "I/N")]
+        shard: Option<Shard>,
+        /// Compare the designs that shards have made, and train none
+        #[arg(long, conflicts_with_all = ["shard", "retrain"])]
+        merge: bool,
+    },
+    /// Queue a study or a comparison on Slurm, as a job array and its merge
+    #[command(subcommand)]
+    Submit(Submit),
+    /// List the arrays in mask files, and draft a profile for them
+    Inspect {
+        #[arg(required = true)]
+        files: Vec<PathBuf>,
+    },
     /// List the built-in profiles, or write one out to edit
     Init { name: Option<String> },
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the man page
     Man,
+}
+
+#[derive(Subcommand)]
+pub enum Submit {
+    /// A study in shards, after a job that makes the design if there is none
+    Tolerance {
+        #[command(flatten)]
+        stage: Stage,
+        /// How many tasks share the study
+        #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..))]
+        shards: u16,
+        #[command(flatten)]
+        queue: Queue,
+    },
+    /// A comparison, with a task for each design and seed
+    Compare {
+        #[command(flatten)]
+        compare: Compare,
+        #[command(flatten)]
+        queue: Queue,
+    },
+}
+
+#[derive(Args)]
+pub struct Queue {
+    /// The most tasks that may run at a time
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    pub at_once: Option<u16>,
+    /// Show the sbatch commands and the scripts, and queue nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Options for sbatch, as -- --partition=short --time=2:00:00 --mem=4G
+    #[arg(last = true)]
+    pub sbatch_options: Vec<String>,
 }
 
 #[derive(Args)]

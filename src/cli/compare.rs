@@ -1,12 +1,14 @@
 //! `compare`.
 
-use super::Output;
-use super::arguments::Compare;
+use super::arguments::{Compare, Options};
 use super::terminal::Terminal;
-use d2fab::pipeline::{Contender, Existing, compare, to_json};
-use d2fab::profile::Profile;
+use super::{Output, skip_overrides};
+use d2fab::engine::Engine;
+use d2fab::pipeline::{Contender, Contest, Existing, to_json};
 use d2fab::report::{PAGE, SHEET, differences, tables};
+use d2fab::tolerance::Shard;
 use d2fab::{Error, Result};
+use serde_json::json;
 use std::path::Path;
 
 /// The ending of a variant's name, and its overrides.
@@ -51,7 +53,7 @@ fn contenders(arguments: &Compare, parent: &Path) -> Result<Vec<Contender>> {
         for (ending, change) in variants(arguments, number == arguments.profiles.len())? {
             let overrides: Vec<String> =
                 arguments.options.overrides.iter().cloned().chain(change).collect();
-            let profile = Profile::load(path, &overrides)?;
+            let profile = skip_overrides::load(path, &overrides)?;
             let wanted = format!("{}{ending}", profile.name);
             let mut names =
                 [wanted.clone()].into_iter().chain((2..).map(|copy| format!("{wanted}-{copy}")));
@@ -62,7 +64,10 @@ fn contenders(arguments: &Compare, parent: &Path) -> Result<Vec<Contender>> {
             let reseeded = |step: u16| {
                 let seed = profile.seed + u64::from(step);
                 let overrides = [overrides.clone(), vec![format!("seed={seed}")]].concat();
-                Ok((Profile::load(path, &overrides)?, parent.join(format!("{name}-seed-{seed}"))))
+                Ok((
+                    skip_overrides::load(path, &overrides)?,
+                    parent.join(format!("{name}-seed-{seed}")),
+                ))
             };
             let mut runs: Vec<_> = (1..arguments.seeds).map(reseeded).collect::<Result<_>>()?;
             runs.insert(0, (profile, parent.join(&name)));
@@ -72,15 +77,50 @@ fn contenders(arguments: &Compare, parent: &Path) -> Result<Vec<Contender>> {
     Ok(contenders)
 }
 
-pub fn run(arguments: &Compare) -> Result<Output> {
+/// The first design's study is everyone's, so it must carry a `--set` for skip paths that it lacks.
+fn share_skip_errors(contenders: &mut [Contender], overrides: &[String]) -> Result<()> {
+    let Some(assignment) = skip_overrides::first(overrides) else { return Ok(()) };
+    match contenders.iter().position(|one| !one.runs[0].0.network.skips.is_empty()) {
+        None => Err(Error::Invalid(format!(
+            "--set {assignment}: none of the designs has skip paths; leave it out"
+        ))),
+        Some(0) => Ok(()),
+        Some(index) => {
+            let read = contenders[index].runs[0].0.tolerance.clone();
+            skip_overrides::pass_on(overrides, &read, &mut contenders[0].runs[0].0.tolerance);
+            Ok(())
+        }
+    }
+}
+
+pub fn contest<'a>(
+    arguments: &Compare,
+    engine: Engine,
+    terminal: &'a Terminal,
+) -> Result<Contest<'a>> {
     let options = &arguments.options;
-    let contenders = contenders(arguments, options.out.as_deref().unwrap_or(Path::new("outputs")))?;
-    let engine = options.prepare()?;
-    let out = options.out.as_deref().unwrap_or(Path::new("outputs/compare"));
-    let existing = options.existing(Existing::MustMatch);
-    let comparison =
-        compare(&contenders, arguments.vote, out, existing, &engine, &Terminal::default())?;
-    let network = &contenders[0].runs[0].0.network;
+    let mut contenders =
+        contenders(arguments, options.out.as_deref().unwrap_or(Path::new("outputs")))?;
+    share_skip_errors(&mut contenders, &options.overrides)?;
+    Contest::new(contenders, options.existing(Existing::MustMatch), engine, terminal)
+}
+
+/// Where the comparison goes.
+pub fn folder(options: &Options) -> &Path {
+    options.out.as_deref().unwrap_or(Path::new("outputs/compare"))
+}
+
+pub fn run(arguments: &Compare, shard: Option<Shard>, merge: bool) -> Result<Output> {
+    let (out, terminal) = (folder(&arguments.options), Terminal::default());
+    let contest = contest(arguments, arguments.options.prepare()?, &terminal)?;
+    if let Some(shard) = shard {
+        let made: Vec<_> = contest.shard(shard)?.into_iter().map(Path::to_string_lossy).collect();
+        let text = format!("Shard {shard}: {}", made.join(", "));
+        return Ok(Output::new([text], json!({ "shard": shard, "folders": made })));
+    }
+    let vote = arguments.vote;
+    let comparison = if merge { contest.merge(vote, out) } else { contest.compare(vote, out) }?;
+    let network = &contest.contenders[0].runs[0].0.network;
     let tables =
         tables::comparison(&comparison, network.merit()).into_iter().map(|table| table.to_string());
     let page =

@@ -4,16 +4,21 @@ mod arguments;
 mod check;
 mod compare;
 mod init;
+mod inspect;
+mod skip_overrides;
 mod stages;
+mod submit;
 mod terminal;
 
 use arguments::{Cli, Command, Device, Options};
 use clap::{CommandFactory, Parser};
 use d2fab::engine::{Engine, catch_device_failure};
 use d2fab::pipeline::Existing;
+use d2fab::profile::Profile;
 use d2fab::{Error, Result};
 use stages::Step;
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use terminal::say;
 
@@ -44,6 +49,10 @@ impl Options {
         }
     }
 
+    fn out_for(&self, profile: &Profile) -> PathBuf {
+        self.out.clone().unwrap_or_else(|| Path::new("outputs").join(&profile.name))
+    }
+
     fn existing(&self, otherwise: Existing) -> Existing {
         match (self.retrain, self.keep_design) {
             (true, _) => Existing::Replace,
@@ -67,17 +76,19 @@ fn run(command: Command) -> Result<Output> {
         Command::Train(stage) => stages::run(Step::Train, &stage),
         Command::Import(stage) => stages::run(Step::Import, &stage),
         Command::Evaluate(stage) => stages::run(Step::Evaluate, &stage),
-        Command::Tolerance { stage, replay } => {
+        Command::Tolerance { stage, shard: Some(shard), .. } => {
+            stages::run(Step::Shard(shard), &stage)
+        }
+        Command::Tolerance { stage, replay, shard: None } => {
             stages::run(replay.map_or(Step::Tolerance, |trial| Step::Replay(trial.0)), &stage)
         }
+        Command::Merge(stage) => stages::run(Step::Merge, &stage),
         Command::Export(stage) => stages::run(Step::Export, &stage),
         Command::Verify(stage) => stages::run(Step::Verify, &stage),
         Command::Report(stage) => stages::run(Step::Report, &stage),
-        Command::Compare(arguments) => compare::run(&arguments),
-        Command::Inspect { file } => {
-            let inspection = d2fab::import::inspect(&file)?;
-            Ok(Output::new([&inspection], serde_json::json!(inspection)))
-        }
+        Command::Compare { compare, shard, merge } => compare::run(&compare, shard, merge),
+        Command::Submit(submit) => submit::run(&submit),
+        Command::Inspect { files } => inspect::run(&files),
         Command::Init { name } => name.map_or_else(|| Ok(init::list()), |name| init::write(&name)),
         Command::Completions { shell } => generated(|out| {
             clap_complete::generate(shell, &mut Cli::command(), "d2fab", out);

@@ -3,9 +3,10 @@
 use super::Output;
 use super::arguments::Stage;
 use super::terminal::Terminal;
-use d2fab::pipeline::{Existing, Pipeline};
+use d2fab::pipeline::{Access, Existing, Pipeline};
 use d2fab::profile::Profile;
 use d2fab::report::{PAGE, tables};
+use d2fab::tolerance::{Findings, Shard};
 use d2fab::units::show_share;
 use d2fab::{Error, Result};
 use serde_json::json;
@@ -19,6 +20,8 @@ pub enum Step {
     Evaluate,
     Tolerance,
     Replay(Option<usize>),
+    Shard(Shard),
+    Merge,
     Export,
     Verify,
     Report,
@@ -36,19 +39,30 @@ pub fn run(step: Step, Stage { profile: path, options }: &Stage) -> Result<Outpu
         Step::Import if profile.import.is_none() => {
             return lacks("import: missing; add [import] with files, which `d2fab inspect` drafts");
         }
+        Step::Merge if options.retrain => {
+            return Err(Error::Invalid(
+                "--retrain: the shards are of the design as it is; leave it out".into(),
+            ));
+        }
         _ => {}
     }
     let engine = options.prepare()?;
     let makes = matches!(step, Step::Run | Step::Train | Step::Import);
     let existing = options.existing(if makes { Existing::MustMatch } else { Existing::MustFit });
-    let out = options.out.clone().unwrap_or_else(|| Path::new("outputs").join(&profile.name));
-    let terminal = Terminal::default();
-    let pipeline = Pipeline::new(profile, &out, existing, engine, &terminal)?;
+    let access = match step {
+        Step::Shard(_) => Access::Shared,
+        Step::Merge => Access::InTurn,
+        _ => Access::Alone,
+    };
+    let (out, terminal) = (options.out_for(&profile), Terminal::default());
+    let pipeline = Pipeline::open(profile, &out, existing, access, engine, &terminal)?;
     match step {
         Step::Run | Step::Report => report(&pipeline),
         Step::Train | Step::Import => design(&pipeline),
         Step::Evaluate => evaluate(&pipeline),
-        Step::Tolerance => tolerance(&pipeline),
+        Step::Tolerance => Ok(study(&pipeline, &pipeline.tolerance()?)),
+        Step::Shard(part) => shard(&pipeline, part),
+        Step::Merge => Ok(study(&pipeline, &pipeline.merge()?)),
         Step::Replay(trial) => replay(&pipeline, trial),
         Step::Export => export(&pipeline),
         Step::Verify => verify(&pipeline),
@@ -77,12 +91,14 @@ fn evaluate(pipeline: &Pipeline) -> Result<Output> {
     Ok(Output::new(parts, pipeline.to_json(&evaluation)))
 }
 
-fn tolerance(pipeline: &Pipeline) -> Result<Output> {
-    let findings = pipeline.tolerance()?;
-    Ok(Output::new(
-        tables::findings(&findings, pipeline.profile.network.merit()),
-        pipeline.to_json(&findings),
-    ))
+fn study(pipeline: &Pipeline, findings: &Findings) -> Output {
+    let merit = pipeline.profile.network.merit();
+    Output::new(tables::findings(findings, merit), pipeline.to_json(findings))
+}
+
+fn shard(pipeline: &Pipeline, shard: Shard) -> Result<Output> {
+    let file = pipeline.shard(shard)?.display().to_string();
+    Ok(Output::new([format!("Shard {shard}: {file}")], json!({ "shard": shard, "file": file })))
 }
 
 fn replay(pipeline: &Pipeline, trial: Option<usize>) -> Result<Output> {

@@ -1,8 +1,7 @@
 //! Several designs under the same draws of errors.
 
-use super::{Existing, Pipeline};
-use crate::design::Network;
-use crate::design::errors::{ErrorKind, Target};
+use super::stage::Redo;
+use super::{Access, Existing, Pipeline, common_ground};
 use crate::engine::Engine;
 use crate::error::{Error, InFile, Result};
 use crate::files::write_json;
@@ -11,8 +10,11 @@ use crate::progress::Progress;
 use crate::report::write_comparison;
 use crate::score::{Answers, Score};
 use crate::tolerance::compare::{Comparison, Difference, Entry, Vote};
-use crate::tolerance::{Depth, Directions, Outcome, Sweeping, ToleranceSettings};
+use crate::tolerance::{Findings, Outcome, Shard, ToleranceSettings};
 use std::path::{Path, PathBuf};
+
+/// The stage, in each design's folder, that studies it under the comparison's errors.
+const STUDIED: &str = "compared";
 
 /// One design of a comparison.
 pub struct Contender {
@@ -21,49 +23,32 @@ pub struct Contender {
     pub runs: Vec<(Profile, PathBuf)>,
 }
 
-/// What the first profile's study means for `profile`. Only errors of skip paths are left out where
-/// there are none; any other that the design cannot take is refused, since dropping it would flatter.
-fn shared_settings(first: &Profile, profile: &Profile, images: usize) -> Result<ToleranceSettings> {
-    let (shared, network) = (&first.tolerance, &profile.network);
-    let applies = |kind: ErrorKind| kind.target() != Target::Skip || !network.skips.is_empty();
-    let errors = shared
-        .errors
-        .with(shared.errors.sources.iter().filter(|source| applies(source.kind)).cloned());
-    let mut sweeps = shared.sweeps.clone();
-    let mut models = vec![errors.clone()];
-    if let Sweeping::Listed(list) = &mut sweeps {
-        list.retain(|sweep| applies(sweep.0));
-        let sizes = list
-            .iter()
-            .flat_map(|(kind, sizes)| sizes.iter().map(|&size| errors.source_like(*kind, size)));
-        models.extend(sizes.map(|source| errors.with([source])));
-    }
-    models.iter().try_for_each(|model| model.check(network)).map_err(|(kind, why)| {
-        Error::Invalid(format!(
-            "{} cannot take the errors of {}: {}: {why}",
-            profile.name,
-            first.name,
-            kind.name()
-        ))
-    })?;
-    let own = profile.tolerance.directions.as_ref().map(|directions| directions.layers.clone());
-    let directions = shared.directions.clone().map(|directions| Directions {
-        layers: own.unwrap_or(vec![network.layers.len() / 2]),
-        ..directions
-    });
-    Ok(ToleranceSettings {
-        errors,
-        sweeps,
-        directions,
-        images: Some(images),
-        sensitivity: Depth::None,
-        map: None,
-        budget: false,
-        ..shared.clone()
-    })
+/// Designs that can be compared, each with its study.
+pub struct Contest<'a> {
+    pub contenders: Vec<Contender>,
+    studies: Vec<ToleranceSettings>,
+    existing: Existing,
+    engine: Engine,
+    progress: &'a dyn Progress,
 }
 
+/// One seed of one design, with the study if it is the one that is studied.
+type Training<'a> = (&'a (Profile, PathBuf), Option<&'a ToleranceSettings>);
+
 impl Pipeline<'_> {
+    fn compared(&self, settings: &ToleranceSettings) -> Result<(Findings, Vec<Outcome>)> {
+        let inputs = self.study_inputs(settings);
+        self.stage(STUDIED, &inputs, Redo::Never, |_| self.study(settings, |study| study.run()))
+    }
+
+    /// Whether all that a comparison needs of this design is in its folder.
+    fn is_compared(&self, study: Option<&ToleranceSettings>) -> Result<bool> {
+        let studied = |settings| self.is_up_to_date(STUDIED, &self.study_inputs(settings));
+        Ok(self.has_design()?
+            && self.is_up_to_date("evaluate", &self.evaluation_inputs())?
+            && study.map_or(Ok(true), studied)?)
+    }
+
     /// The answer to each test image, the validation accuracy, and the true labels.
     fn ballot(&self) -> Result<(Vec<usize>, f64, Vec<usize>)> {
         let validation = self.made()?.history.last().and_then(|epoch| epoch.validation_accuracy);
@@ -80,86 +65,126 @@ impl Pipeline<'_> {
     }
 }
 
-/// Makes each design in its own folder, studies all under the first one's errors, and writes the
-/// summary, the trials and the page into `out`.
-pub fn compare(
-    contenders: &[Contender],
-    vote: bool,
-    out: &Path,
-    existing: Existing,
-    engine: &Engine,
-    progress: &dyn Progress,
-) -> Result<Comparison> {
-    let profiles: Vec<&Profile> =
-        contenders.iter().filter_map(|contender| Some(&contender.runs.first()?.0)).collect();
-    let first = *profiles
-        .first()
-        .filter(|_| profiles.len() == contenders.len())
-        .ok_or_else(|| Error::Invalid("compare needs a profile for each design".into()))?;
-    let test = |profile: &Profile| {
-        profile
-            .data
-            .as_ref()
-            .map(|data| (data.source.clone(), data.classes.clone(), data.test_images))
-    };
-    if let Some(other) = profiles.iter().find(|other| {
-        other.network.classifies() != first.network.classifies()
-            || vote && test(other) != test(first)
-    }) {
-        return Err(Error::Invalid(format!(
-            "{} and {} are not tested on the same images; give them the same [data]",
-            first.name, other.name
-        )));
+impl<'a> Contest<'a> {
+    /// Fails unless every design can meet the first one's test images and errors.
+    pub fn new(
+        contenders: Vec<Contender>,
+        existing: Existing,
+        engine: Engine,
+        progress: &'a dyn Progress,
+    ) -> Result<Self> {
+        let designs: Option<Vec<_>> =
+            contenders.iter().map(|one| Some((one.name.as_str(), &one.runs.first()?.0))).collect();
+        let designs = designs
+            .filter(|designs| !designs.is_empty())
+            .ok_or_else(|| Error::Invalid("compare needs a profile for each design".into()))?;
+        let studies = common_ground::studies(&designs, progress)?;
+        Ok(Self { contenders, studies, existing, engine, progress })
     }
-    let usual = profiles.iter().map(|profile| &profile.network).map(Network::usual_images).min();
-    let images = first.tolerance.images.or(usual).unwrap_or(usize::MAX);
-    let settings: Vec<_> = profiles
-        .iter()
-        .map(|profile| shared_settings(first, profile, images))
-        .collect::<Result<_>>()?;
 
-    let (mut designs, mut trials, mut ballots) =
-        (Vec::<Entry>::new(), Vec::<Vec<Outcome>>::new(), Vec::new());
-    for (contender, settings) in contenders.iter().zip(&settings) {
-        let open = |(profile, folder): &(Profile, PathBuf)| {
-            progress.note(&format!("{} in {}", contender.name, folder.display()));
-            Pipeline::new(profile.clone(), folder, existing, engine.clone(), progress)
-        };
-        let studied = open(&contender.runs[0])?;
-        let mut accuracies = vec![studied.evaluate()?.score.accuracy];
-        for run in &contender.runs[1..] {
-            accuracies.push(open(run)?.evaluate()?.score.accuracy);
-        }
-        ballots.extend(vote.then(|| studied.ballot()).transpose()?);
-        let (findings, outcomes) = studied.study(settings, |study| {
-            let (findings, outcomes) = study.run()?;
-            studied.write_trials(
-                &out.join(format!("trials-{}.csv", contender.name)),
-                study,
-                &outcomes,
-            )?;
-            Ok((findings, outcomes))
-        })?;
-        let difference = designs.first().map(|first| {
-            Difference::new([&trials[0], &outcomes], [&first.seed_accuracies, &accuracies])
-        });
-        designs.push(Entry {
-            difference,
-            ..Entry::new(contender.name.clone(), studied.design()?, accuracies, findings)
-        });
-        trials.push(outcomes);
+    fn open(&self, (profile, folder): &(Profile, PathBuf), access: Access) -> Result<Pipeline<'a>> {
+        self.progress.note(&format!("in {}", folder.display()));
+        let engine = self.engine.clone();
+        Pipeline::open(profile.clone(), folder, self.existing, access, engine, self.progress)
     }
-    let vote = ballots.first().map(|(_, _, labels)| {
-        let (answers, weights): (Vec<_>, Vec<_>) =
-            ballots.iter().map(|ballot| (ballot.0.clone(), ballot.1)).unzip();
-        Vote::new(&answers, &weights, labels, first.network.readout.classes)
-    });
-    let comparison = Comparison { designs, vote };
-    let scores: Vec<Vec<Score>> = trials
-        .into_iter()
-        .map(|outcomes| outcomes.into_iter().map(|outcome| outcome.score).collect())
-        .collect();
-    write_comparison(&comparison, &scores, first.network.merit(), &first.references, out)?;
-    write_json(&out.join("summary.json"), &super::to_json(&first.network, &comparison))?;
-    Ok(comparison)
+
+    fn each_training(&self) -> impl Iterator<Item = Training<'_>> {
+        self.contenders.iter().zip(&self.studies).flat_map(|(contender, study)| {
+            contender.runs.iter().zip([Some(study)].into_iter().chain(std::iter::repeat(None)))
+        })
+    }
+
+    /// How many designs there are, counting each seed's.
+    pub fn trainings(&self) -> usize {
+        self.each_training().count()
+    }
+
+    /// The number, from 1, and the folder of each training that has not finished.
+    fn unfinished(&self) -> Result<Vec<(usize, &Path)>> {
+        let mut unfinished = Vec::new();
+        for (number, (run, study)) in (1..).zip(self.each_training()) {
+            if !self.open(run, Access::Glance)?.is_compared(study)? {
+                unfinished.push((number, run.1.as_path()));
+            }
+        }
+        Ok(unfinished)
+    }
+
+    /// The shards that have yet to run, where each training is one.
+    pub fn trainings_to_run(&self) -> Result<Vec<usize>> {
+        self.open(&self.contenders[0].runs[0], Access::Glance)?.fetch_images()?;
+        Ok(self.unfinished()?.iter().map(|training| training.0).collect())
+    }
+
+    /// Makes, evaluates and studies the designs that fall to `shard`, and gives their folders.
+    pub fn shard(&self, shard: Shard) -> Result<Vec<&Path>> {
+        let mut folders = Vec::new();
+        for (run, study) in shard.share(self.each_training()) {
+            let pipeline = self.open(run, Access::InTurn)?;
+            pipeline.evaluate()?;
+            study.map(|settings| pipeline.compared(settings)).transpose()?;
+            folders.push(run.1.as_path());
+        }
+        Ok(folders)
+    }
+
+    /// The comparison from what shards have made, all of which must be there.
+    pub fn merge(&self, vote: bool, out: &Path) -> Result<Comparison> {
+        let count = self.trainings();
+        let named = |&(number, folder): &(usize, &Path)| {
+            format!("shard {number}/{count}: {}", folder.display())
+        };
+        let missing: Vec<String> = self.unfinished()?.iter().map(named).collect();
+        if !missing.is_empty() {
+            return Err(Error::Failed(format!(
+                "these designs are missing, unfinished or studied under other errors:\n  {}\nRun them with `d2fab compare --shard`, or submit again",
+                missing.join("\n  ")
+            )));
+        }
+        self.compare_with(Access::InTurn, vote, out)
+    }
+
+    /// Makes each design in its own folder, studies all under the first one's errors, and writes
+    /// the summary, the trials and the page into `out`.
+    pub fn compare(&self, vote: bool, out: &Path) -> Result<Comparison> {
+        self.compare_with(Access::Alone, vote, out)
+    }
+
+    fn compare_with(&self, access: Access, vote: bool, out: &Path) -> Result<Comparison> {
+        let (mut designs, mut trials, mut ballots) =
+            (Vec::<Entry>::new(), Vec::<Vec<Outcome>>::new(), Vec::new());
+        for (contender, settings) in self.contenders.iter().zip(&self.studies) {
+            let studied = self.open(&contender.runs[0], access)?;
+            let mut accuracies = vec![studied.evaluate()?.score.accuracy];
+            for run in &contender.runs[1..] {
+                accuracies.push(self.open(run, access)?.evaluate()?.score.accuracy);
+            }
+            ballots.extend(vote.then(|| studied.ballot()).transpose()?);
+            let (findings, outcomes) = studied.compared(settings)?;
+            let path = out.join(format!("trials-{}.csv", contender.name));
+            studied.write_trials(&path, settings, &outcomes)?;
+            let difference = designs.first().map(|first| {
+                Difference::new([&trials[0], &outcomes], [&first.seed_accuracies, &accuracies])
+            });
+            designs.push(Entry {
+                difference,
+                ..Entry::new(contender.name.clone(), studied.design()?, accuracies, findings)
+            });
+            trials.push(outcomes);
+        }
+        let first = &self.contenders[0].runs[0].0;
+        let vote = ballots.first().map(|(_, _, labels)| {
+            let (answers, weights): (Vec<_>, Vec<_>) =
+                ballots.iter().map(|ballot| (ballot.0.clone(), ballot.1)).unzip();
+            Vote::new(&answers, &weights, labels, first.network.readout.classes)
+        });
+        let comparison = Comparison { designs, vote };
+        let scores: Vec<Vec<Score>> = trials
+            .into_iter()
+            .map(|outcomes| outcomes.into_iter().map(|outcome| outcome.score).collect())
+            .collect();
+        write_comparison(&comparison, &scores, first.network.merit(), &first.references, out)?;
+        write_json(&out.join("summary.json"), &super::to_json(&first.network, &comparison))?;
+        Ok(comparison)
+    }
 }

@@ -13,14 +13,12 @@ use ndarray::Array2;
 use std::path::Path;
 
 impl Pipeline<'_> {
+    pub(super) fn evaluation_inputs(&self) -> String {
+        format!("{} {:?} {}", self.test_identity(), self.profile.simulator, self.import_identity())
+    }
+
     pub fn evaluate(&self) -> Result<Evaluation> {
-        let inputs = format!(
-            "{} {:?} {}",
-            self.test_identity(),
-            self.profile.simulator,
-            self.import_identity()
-        );
-        self.stage("evaluate", &inputs, Redo::IfFilesAreMissing, |folder| {
+        self.stage("evaluate", &self.evaluation_inputs(), Redo::IfFilesAreMissing, |folder| {
             let (design, images) = (self.design()?, self.test_images()?);
             let (scene, exam) =
                 (Scene::nominal(design), Exam::new(&self.engine, design, images, usize::MAX));

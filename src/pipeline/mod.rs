@@ -1,33 +1,38 @@
 //! Stages, what is out of date, and the output folder. A stage first runs the stages that it needs.
 
 mod check;
+mod common_ground;
 mod compare;
 mod cost;
 mod design;
 mod evaluate;
+mod lock;
 mod report;
+mod shard_files;
+mod shards;
 mod shop;
 mod stage;
 mod tolerance;
 
 pub use check::{Check, Gap, check};
-pub use compare::{Contender, compare};
+pub use compare::{Contender, Contest};
 pub use cost::Cost;
 pub use design::{Existing, Made};
+pub use lock::Access;
 pub use stage::to_json;
 pub use tolerance::Replay;
 
 use crate::data::{self, Images, Split};
 use crate::engine::Engine;
-use crate::error::{Error, InFile, Result};
+use crate::error::{Error, Result};
 use crate::profile::Profile;
 use crate::progress::Progress;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashSet;
-use std::fs::{self, File, TryLockError};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
-/// One profile and its output folder, which no other run can use meanwhile.
+/// One profile and its output folder.
 pub struct Pipeline<'a> {
     pub profile: Profile,
     out: PathBuf,
@@ -38,7 +43,7 @@ pub struct Pipeline<'a> {
     test_images: OnceCell<Option<Images>>,
     /// The stages that this run has done or reported on.
     seen: RefCell<HashSet<&'static str>>,
-    _lock: File,
+    _lock: Option<File>,
 }
 
 /// `OnceCell::get_or_try_init`, which is not stable yet.
@@ -50,6 +55,7 @@ fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
 }
 
 impl<'a> Pipeline<'a> {
+    /// With the folder to itself.
     pub fn new(
         profile: Profile,
         out: &Path,
@@ -57,15 +63,18 @@ impl<'a> Pipeline<'a> {
         engine: Engine,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
-        fs::create_dir_all(out).in_file(out)?;
-        let lock = File::create(out.join(".lock")).in_file(out)?;
-        // Some cluster file systems have no locks at all, which is no reason to stop.
-        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(Error::file(
-                out,
-                "another d2fab is writing here; wait for it, or use another --out",
-            ));
-        }
+        Self::open(profile, out, existing, Access::Alone, engine, progress)
+    }
+
+    pub fn open(
+        profile: Profile,
+        out: &Path,
+        existing: Existing,
+        access: Access,
+        engine: Engine,
+        progress: &'a dyn Progress,
+    ) -> Result<Self> {
+        let lock = lock::lock(out, ".lock", access, progress)?;
         let (made, test_images) = (OnceCell::new(), OnceCell::new());
         Ok(Self {
             profile,
@@ -100,6 +109,11 @@ impl<'a> Pipeline<'a> {
 
     fn test_images(&self) -> Result<Option<&Images>> {
         Ok(once(&self.test_images, || self.images(Split::Test))?.as_ref())
+    }
+
+    /// Downloads a public set now, since a cluster's nodes may have no way out.
+    fn fetch_images(&self) -> Result<()> {
+        self.test_images().map(drop)
     }
 
     /// What the results on test images depend on, beside the design.

@@ -4,7 +4,7 @@ use super::Pipeline;
 use crate::design::Network;
 use crate::error::{InFile, Result};
 use crate::files::{checksum, read_json, write_json};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::fs;
@@ -64,6 +64,18 @@ impl Pipeline<'_> {
         self.out.join(stage).join(STAMP).exists()
     }
 
+    fn stage_key(&self, inputs: &str) -> Result<String> {
+        let (version, network) = (env!("CARGO_PKG_VERSION"), &self.profile.network);
+        Ok(checksum(format!("{version} {} {network:?} {inputs}", self.made()?.checksum)))
+    }
+
+    /// Whether the stage `name` has finished for this design and `inputs`.
+    pub(super) fn is_up_to_date(&self, name: &str, inputs: &str) -> Result<bool> {
+        let key = self.stage_key(inputs)?;
+        let stamp = read_json::<Stamp<IgnoredAny>>(&self.out.join(name).join(STAMP));
+        Ok(stamp.is_ok_and(|stamp| stamp.key == key))
+    }
+
     /// The result of `work` in the folder `name`, or the last one if the design and `inputs` are the same.
     pub(super) fn stage<T: Serialize + DeserializeOwned>(
         &self,
@@ -73,12 +85,7 @@ impl Pipeline<'_> {
         work: impl FnOnce(&Path) -> Result<T>,
     ) -> Result<T> {
         let folder = self.out.join(name);
-        let key = checksum(format!(
-            "{} {} {:?} {inputs}",
-            env!("CARGO_PKG_VERSION"),
-            self.made()?.checksum,
-            self.profile.network
-        ));
+        let key = self.stage_key(inputs)?;
         let path = folder.join(STAMP);
         if let Ok(stamp) = read_json::<Stamp<T>>(&path) {
             let whole = redo == Redo::Never

@@ -13,7 +13,7 @@ use crate::table::facts;
 use crate::tolerance::{Compensation, Findings, Ledger, Outcome, Study, ToleranceSettings};
 use crate::units::significant;
 use serde::Serialize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// One Monte Carlo trial, run again and written out like an evaluation.
 #[derive(Clone, Debug, Serialize)]
@@ -35,40 +35,48 @@ impl Pipeline<'_> {
         }))
     }
 
+    pub(super) fn ledger_path(&self) -> PathBuf {
+        self.out.join("tolerance/ledger.jsonl")
+    }
+
+    /// Gives `work` a study that keeps nothing on disk.
+    pub(super) fn unrecorded_study<T>(
+        &self,
+        settings: &ToleranceSettings,
+        work: impl FnOnce(Study) -> Result<T>,
+    ) -> Result<T> {
+        let calibration = self.calibration_images(settings)?;
+        let (design, test) = (self.design()?, self.test_images()?);
+        let study = Study::new(&self.engine, design, settings, test, calibration.as_ref())?;
+        work(study.recorded(Ledger::default(), self.progress))
+    }
+
     /// Gives `work` a study whose trials are kept in the output folder.
     pub(super) fn study<T>(
         &self,
         settings: &ToleranceSettings,
         work: impl FnOnce(&Study) -> Result<T>,
     ) -> Result<T> {
-        let calibration = self.calibration_images(settings)?;
-        let study = Study::new(
-            &self.engine,
-            self.design()?,
-            settings,
-            self.test_images()?,
-            calibration.as_ref(),
-        )?;
-        work(
-            &study.recorded(Ledger::open(&self.out.join("tolerance/ledger.jsonl"))?, self.progress),
-        )
+        self.unrecorded_study(settings, |mut study| {
+            study.ledger = Ledger::open(&self.ledger_path())?;
+            work(&study)
+        })
+    }
+
+    pub(super) fn study_inputs(&self, settings: &ToleranceSettings) -> String {
+        format!("{} {settings:?}", self.test_identity())
     }
 
     pub fn tolerance(&self) -> Result<Findings> {
         let settings = &self.profile.tolerance;
-        self.stage(
-            "tolerance",
-            &format!("{} {settings:?}", self.test_identity()),
-            Redo::IfFilesAreMissing,
-            |folder| {
-                self.study(settings, |study| {
-                    let (findings, outcomes) = study.run()?;
-                    self.write_trials(&folder.join("trials.csv"), study, &outcomes)?;
-                    self.write_summary(folder, &findings)?;
-                    Ok(findings)
-                })
-            },
-        )
+        self.stage("tolerance", &self.study_inputs(settings), Redo::IfFilesAreMissing, |folder| {
+            self.study(settings, |study| {
+                let (findings, outcomes) = study.run()?;
+                self.write_trials(&folder.join("trials.csv"), settings, &outcomes)?;
+                self.write_summary(folder, &findings)?;
+                Ok(findings)
+            })
+        })
     }
 
     /// The Monte Carlo trials, which come from the ledger once they have run.
@@ -80,7 +88,7 @@ impl Pipeline<'_> {
     pub(super) fn write_trials(
         &self,
         path: &Path,
-        study: &Study,
+        settings: &ToleranceSettings,
         outcomes: &[Outcome],
     ) -> Result<()> {
         let columns = |(trial, outcome): (u64, &Outcome)| {
@@ -93,7 +101,7 @@ impl Pipeline<'_> {
             columns.extend(
                 self.profile.network.classifies().then(|| ("contrast".to_owned(), score.contrast)),
             );
-            columns.extend(study.draw(trial).columns());
+            columns.extend(settings.draw(&self.profile.network, trial).columns());
             if let Some(compensation) = &outcome.compensation {
                 columns.extend(
                     ["x", "y", "z"]

@@ -3,7 +3,7 @@
 //! Each error first gets the size at which it alone uses an equal share of the margin, on the scan
 //! images. All are then scaled together on a few pilot builds, and fresh builds must confirm it.
 
-use super::{Limits, Study};
+use super::{Limits, Shard, Study};
 use crate::design::errors::{ErrorModel, ErrorSource};
 use crate::error::Result;
 use crate::score::Score;
@@ -19,8 +19,11 @@ const NARROWING: f64 = 0.8;
 const ATTEMPTS: u64 = 8;
 /// The builds whose mean and spread predict the yield at one scale.
 const PILOTS: u64 = 12;
+/// About how many builds on all images the search takes.
+const SEARCH_BUILDS: usize = 6 * PILOTS as usize;
 /// A tolerance stays within this factor of the size in the profile.
 const RANGE: f64 = 64.0;
+const CONFIRMING: &str = "budget: fresh builds";
 
 /// Tolerances, and the evidence for them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,73 +70,118 @@ fn rounded_down(source: &ErrorSource) -> ErrorSource {
     ErrorSource { size, ..source.clone() }
 }
 
+/// What a budget must reach, and how that is to be shown.
+struct Goal {
+    limits: Limits,
+    nominal: Score,
+    scan_nominal: Score,
+    /// The fresh builds of one attempt, and how many of them may be bad.
+    trials: usize,
+    most_bad: usize,
+}
+
+impl Goal {
+    /// A score on all images, from how much the scan images lose.
+    fn estimate(&self, scan: &Score) -> Score {
+        let Self { nominal, scan_nominal, .. } = self;
+        Score {
+            accuracy: nominal.accuracy + scan.soft_accuracy - scan_nominal.soft_accuracy,
+            efficiency: nominal.efficiency + scan.efficiency - scan_nominal.efficiency,
+            contrast: nominal.contrast + scan.contrast - scan_nominal.contrast,
+            ..Score::default()
+        }
+    }
+
+    /// The builds of one attempt, from 1, which no other attempt or study has seen.
+    fn fresh_builds<'e>(
+        &self,
+        errors: &'e ErrorModel,
+        attempt: u64,
+    ) -> impl Iterator<Item = (&'e ErrorModel, u64)> + use<'e> {
+        (0..self.trials as u64).map(move |trial| (errors, (attempt << 40) + trial))
+    }
+}
+
+fn tolerances(allotted: &ErrorModel, scale: f64) -> ErrorModel {
+    allotted.with(allotted.scaled(scale).sources.iter().map(rounded_down))
+}
+
 impl Study<'_> {
-    pub fn budget(&self) -> Result<Budget> {
-        let (network, errors) = (&self.design.network, &self.settings.errors);
+    /// `None` if even a perfect build misses the limits.
+    fn goal(&self) -> Result<Option<Goal>> {
         let (nominal, scan_nominal) = (self.nominal(&self.full)?, self.nominal(&self.scan)?);
         let limits = self.settings.limits.around(&nominal);
+        // The study's trials, or the fewest that confirm the yield with one bad build among them.
+        let confirms = |bad: usize, trials: usize| {
+            least_share(trials - bad, trials, RISK) >= limits.wanted_yield
+        };
+        let fewest = (2..).find(|&trials| confirms(1, trials)).unwrap_or(usize::MAX);
+        let trials =
+            fewest.max(if self.settings.interval.is_some() { 0 } else { self.settings.trials });
+        let most_bad = (1..trials).take_while(|&bad| confirms(bad, trials)).count();
+        let reachable = limits.met_by(&nominal);
+        Ok(reachable.then_some(Goal { limits, nominal, scan_nominal, trials, most_bad }))
+    }
+
+    fn budgeted_errors(&self) -> Vec<ErrorSource> {
+        self.settings.errors.sources.iter().filter(|source| source.size != 0.0).cloned().collect()
+    }
+
+    /// Each of `sources` at the size at which it alone uses its share of the margin.
+    fn allot(&self, goal: &Goal, sources: Vec<ErrorSource>) -> Result<ErrorModel> {
+        let (errors, limits) = (&self.settings.errors, &goal.limits);
+        let share = 1.0 / self.budgeted_errors().len() as f64;
+        Ok(errors.with(self.each("budget: each error", sources, |source| {
+            let alone = errors.with([source.clone()]);
+            let scale = widest(alone.largest_scale(&self.design.network, RANGE), 1, |scale| {
+                let scores = self.scan_scores(&alone.scaled(scale))?;
+                let margins: Vec<Vec<f64>> = scores
+                    .iter()
+                    .map(|score| limits.margins(&goal.estimate(score)).collect())
+                    .collect();
+                let kept = |(limit, whole): (usize, f64)| {
+                    mean(margins.iter().map(|m| m[limit])) >= (1.0 - share) * whole - 1e-12
+                };
+                Ok(limits.margins(&goal.nominal).enumerate().all(kept))
+            })?;
+            Ok(source.scaled(scale))
+        })?))
+    }
+
+    /// The allotted errors, and the scale of them all at which the pilots predict the yield.
+    fn search(&self, goal: &Goal) -> Result<(ErrorModel, f64)> {
+        let (allotted, limits) = (self.allot(goal, self.budgeted_errors())?, &goal.limits);
+        // Aiming at somewhat fewer bad builds than are allowed lets most confirmations pass.
+        let aim = 0.7 * goal.most_bad as f64 / goal.trials as f64;
+        let deviations = Normal::standard().inverse_cdf(1.0 - aim);
+        let scale = widest(allotted.largest_scale(&self.design.network, RANGE), 3, |scale| {
+            let errors = allotted.scaled(scale);
+            let pilots = (0..PILOTS).map(|trial| (&errors, trial)).collect();
+            let scores = self.run_all("budget: all errors", &self.full, pilots)?;
+            Ok((0..limits.margins(&goal.nominal).count()).all(|limit| {
+                let margins: Vec<f64> =
+                    scores.iter().filter_map(|score| limits.margins(score).nth(limit)).collect();
+                mean(margins.iter().copied()) - deviations * deviation(&margins) >= -1e-12
+            }))
+        })?;
+        Ok((allotted, scale))
+    }
+
+    pub fn budget(&self) -> Result<Budget> {
         let mut budget = Budget {
-            limits,
+            limits: self.settings.limits.around(&self.nominal(&self.full)?),
             tolerances: Vec::new(),
             trials: 0,
             passed: 0,
             least_yield: 0.0,
             confirmed: false,
         };
-        if !limits.met_by(&nominal) {
-            return Ok(budget);
-        }
-        // The study's trials, or the fewest that confirm the yield with one bad build among them.
-        let confirms = |bad: usize, trials: usize| {
-            least_share(trials - bad, trials, RISK) >= limits.wanted_yield
-        };
-        let fewest = (2..).find(|&trials| confirms(1, trials)).unwrap_or(usize::MAX);
-        budget.trials =
-            fewest.max(if self.settings.interval.is_some() { 0 } else { self.settings.trials });
-        let most_bad = (1..budget.trials).take_while(|&bad| confirms(bad, budget.trials)).count();
-
-        // A score on all images, from how much the scan images lose.
-        let estimate = |scan: &Score| Score {
-            accuracy: nominal.accuracy + scan.soft_accuracy - scan_nominal.soft_accuracy,
-            efficiency: nominal.efficiency + scan.efficiency - scan_nominal.efficiency,
-            contrast: nominal.contrast + scan.contrast - scan_nominal.contrast,
-            ..Score::default()
-        };
-        let sources: Vec<ErrorSource> =
-            errors.sources.iter().filter(|source| source.size != 0.0).cloned().collect();
-        let share = 1.0 / sources.len() as f64;
-        let allotted = errors.with(self.each("budget: each error", sources, |source| {
-            let alone = errors.with([source.clone()]);
-            let scale = widest(alone.largest_scale(network, RANGE), 1, |scale| {
-                let scores = self.scan_scores(&alone.scaled(scale))?;
-                let margins: Vec<Vec<f64>> =
-                    scores.iter().map(|score| limits.margins(&estimate(score)).collect()).collect();
-                let kept = |(limit, whole): (usize, f64)| {
-                    mean(margins.iter().map(|m| m[limit])) >= (1.0 - share) * whole - 1e-12
-                };
-                Ok(limits.margins(&nominal).enumerate().all(kept))
-            })?;
-            Ok(source.scaled(scale))
-        })?);
-
-        // Aiming at somewhat fewer bad builds than are allowed lets most confirmations pass.
-        let aim = 0.7 * most_bad as f64 / budget.trials as f64;
-        let deviations = Normal::standard().inverse_cdf(1.0 - aim);
-        let mut scale = widest(allotted.largest_scale(network, RANGE), 3, |scale| {
-            let errors = allotted.scaled(scale);
-            let scores = self.each("budget: all errors", Vec::from_iter(0..PILOTS), |trial| {
-                Ok(self.trial(&self.full, &errors, trial)?.score)
-            })?;
-            Ok((0..limits.margins(&nominal).count()).all(|limit| {
-                let margins: Vec<f64> =
-                    scores.iter().filter_map(|score| limits.margins(score).nth(limit)).collect();
-                mean(margins.iter().copied()) - deviations * deviation(&margins) >= -1e-12
-            }))
-        })?;
+        let Some(goal) = self.goal()? else { return Ok(budget) };
+        budget.trials = goal.trials;
+        let (allotted, mut scale) = self.search(&goal)?;
         for attempt in 1..=ATTEMPTS {
-            let tolerances = errors.with(allotted.scaled(scale).sources.iter().map(rounded_down));
-            let passed =
-                self.confirm(&tolerances, &limits, attempt << 40, budget.trials, most_bad)?;
+            let tolerances = tolerances(&allotted, scale);
+            let passed = self.confirm(&goal, &tolerances, attempt)?;
             budget.tolerances = tolerances.sources;
             if let Some(passed) = passed {
                 return Ok(Budget {
@@ -148,25 +196,32 @@ impl Study<'_> {
         Ok(budget)
     }
 
-    /// How many of the builds numbered from `first` are good; `None` as soon as too many are not.
-    fn confirm(
-        &self,
-        errors: &ErrorModel,
-        limits: &Limits,
-        first: u64,
-        trials: usize,
-        most_bad: usize,
-    ) -> Result<Option<usize>> {
-        let (task, total, mut bad) = ("budget: fresh builds", trials as u64, 0);
-        for trial in 0..total {
-            self.progress.advance(task, trial, total);
-            bad +=
-                usize::from(!limits.met_by(&self.trial(&self.full, errors, first + trial)?.score));
-            if bad > most_bad {
+    /// Shards share out the errors of the first step. Where the fresh builds outweigh the search,
+    /// each instead repeats all of it, to learn the sizes for its share of the first attempt.
+    pub(super) fn budget_shard(&self, shard: Shard) -> Result<()> {
+        let Some(goal) = self.goal()? else { return Ok(()) };
+        if goal.trials / usize::from(shard.count()) < SEARCH_BUILDS {
+            return self.allot(&goal, shard.share(self.budgeted_errors()).collect()).map(drop);
+        }
+        let (allotted, scale) = self.search(&goal)?;
+        let tolerances = tolerances(&allotted, scale);
+        let builds = shard.share(goal.fresh_builds(&tolerances, 1)).collect();
+        self.run_all(CONFIRMING, &self.full, builds).map(drop)
+    }
+
+    /// How many of an attempt's builds are good; `None` as soon as too many are not.
+    fn confirm(&self, goal: &Goal, errors: &ErrorModel, attempt: u64) -> Result<Option<usize>> {
+        let (total, mut bad) = (goal.trials as u64, 0);
+        for (done, outcome) in
+            (1..).zip(self.outcomes(&self.full, goal.fresh_builds(errors, attempt)))
+        {
+            self.progress.advance(CONFIRMING, done, total);
+            bad += usize::from(!goal.limits.met_by(&outcome?.score));
+            if bad > goal.most_bad {
                 break;
             }
         }
-        self.progress.advance(task, total, total);
-        Ok((bad <= most_bad).then_some(trials - bad))
+        self.progress.advance(CONFIRMING, total, total);
+        Ok((bad <= goal.most_bad).then_some(goal.trials - bad))
     }
 }

@@ -3,18 +3,28 @@
 use super::Outcome;
 use crate::error::{InFile, Result};
 use crate::files::read_text;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// Outcomes by a checksum of all that they depend on. On disk it is one line for each, appended as
-/// it ends, so a kill loses only the trial that was running and more trials extend a study.
+/// Outcomes by a checksum of all that they depend on.
+pub type Trials = BTreeMap<String, Outcome>;
+
+/// On disk it is one line for each trial, appended as it ends, so a kill loses only the trials that
+/// were running and more trials extend a study.
 #[derive(Default)]
 pub struct Ledger {
-    known: Mutex<HashMap<String, Outcome>>,
+    known: Mutex<Trials>,
+    /// Kept in other files, and taken from there when they are asked for.
+    elsewhere: Trials,
     file: Option<(File, PathBuf)>,
+}
+
+/// A line that a kill cut short does not parse.
+fn parse(text: &str) -> Trials {
+    text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
 }
 
 impl Ledger {
@@ -22,26 +32,50 @@ impl Ledger {
         fs::create_dir_all(path.parent().unwrap_or(Path::new(""))).in_file(path)?;
         let mut file = File::options().create(true).append(true).open(path).in_file(path)?;
         let text = read_text(path)?;
-        // A line that a kill cut short does not parse, and must not swallow the next one.
+        // Half a line must not swallow the next one.
         if !text.is_empty() && !text.ends_with('\n') {
             file.write_all(b"\n").in_file(path)?;
         }
-        let known = text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-        Ok(Self { known: Mutex::new(known), file: Some((file, path.to_owned())) })
+        let file = Some((file, path.to_owned()));
+        Ok(Self { known: Mutex::new(parse(&text)), elsewhere: Trials::new(), file })
+    }
+
+    /// The trials of the ledger at `path`, if there is one, without writing to it.
+    pub fn read(path: &Path) -> Result<Trials> {
+        Ok(if path.exists() { parse(&read_text(path)?) } else { Trials::new() })
+    }
+
+    /// Takes trials from `elsewhere` instead of running them.
+    pub fn drawing_on(self, elsewhere: Trials) -> Self {
+        Self { elsewhere, ..self }
+    }
+
+    fn known(&self) -> MutexGuard<'_, Trials> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn trials(&self) -> Trials {
+        self.known().clone()
+    }
+
+    /// Records those of `trials` that it does not have.
+    pub fn add(&self, trials: Trials) -> Result<()> {
+        trials.into_iter().try_for_each(|(key, outcome)| self.outcome(key, || outcome).map(drop))
     }
 
     /// The outcome under `key`, from `run` if it is not known.
     pub fn outcome(&self, key: String, run: impl FnOnce() -> Outcome) -> Result<Outcome> {
-        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(outcome) = known().get(&key) {
+        if let Some(outcome) = self.known().get(&key) {
             return Ok(outcome.clone());
         }
-        let outcome = run();
+        let outcome = self.elsewhere.get(&key).cloned().unwrap_or_else(run);
+        // Locked while it writes, so that the lines of several threads do not mix.
+        let mut known = self.known();
         if let Some((file, path)) = &self.file {
             let line = serde_json::to_string(&(&key, &outcome)).in_file(path)? + "\n";
             (&*file).write_all(line.as_bytes()).in_file(path)?;
         }
-        known().insert(key, outcome.clone());
+        known.insert(key, outcome.clone());
         Ok(outcome)
     }
 }

@@ -3,19 +3,23 @@
 mod budget;
 pub mod compare;
 mod compensate;
+mod identity;
 mod ledger;
 mod monte_carlo;
 mod sensitivity;
 mod settings;
+mod shard;
 mod study;
 mod sweep;
 
 pub use budget::Budget;
 pub use compensate::{Compensation, Compensators};
-pub use ledger::Ledger;
+pub use identity::Identity;
+pub use ledger::{Ledger, Trials};
 pub use monte_carlo::{MonteCarlo, Travel};
 pub use sensitivity::{Effect, Sensitivity};
 pub use settings::{Depth, Directions, Limits, Sweeping, ToleranceSettings};
+pub use shard::{Shard, as_ranges};
 pub use study::{Outcome, Study};
 pub use sweep::{DIRECTIONS, DirectionSweep, ErrorMap, Point, Sweep};
 

@@ -1,6 +1,6 @@
 //! Many builds with every error at once.
 
-use super::{Compensation, Limits, Outcome, Study};
+use super::{Compensation, Limits, Outcome, Shard, Study};
 use crate::design::errors::ErrorSource;
 use crate::error::Result;
 use crate::score::Score;
@@ -60,20 +60,50 @@ impl Travel {
     }
 }
 
+/// Whether `good` builds of `trials` give the yield to ± `wanted`.
+fn is_narrow(good: usize, trials: usize, wanted: f64) -> bool {
+    let [low, high] = share_interval(good, trials);
+    high - low <= 2.0 * wanted
+}
+
 impl Study<'_> {
+    /// A shard cannot know where the whole study stops early. It stops once that is likely even at
+    /// the least favourable yield that its own builds allow, and the merge runs any that lack.
+    pub(super) fn monte_carlo_shard(&self, shard: Shard) -> Result<()> {
+        let settings = self.settings;
+        let own = shard.share(0..settings.trials as u64);
+        let builds: Vec<_> = own.map(|trial| (&settings.errors, trial)).collect();
+        let Some(wanted) = settings.interval else {
+            self.run_all("trials", &self.full, builds)?;
+            return shard.share([&self.full]).try_for_each(|exam| self.nominal(exam).map(drop));
+        };
+        let limits = settings.limits.around(&self.nominal(&self.full)?);
+        let (total, mut good) = (builds.len() as u64, 0);
+        for (done, outcome) in (1..).zip(self.outcomes(&self.full, builds.into_iter())) {
+            self.progress.advance("trials", done as u64, total);
+            good += usize::from(limits.met_by(&outcome?.score));
+            let [low, high] = share_interval(good, done);
+            let all = done * usize::from(shard.count()) / LOOK_EVERY * LOOK_EVERY;
+            if all > 0 && is_narrow((0.5f64.clamp(low, high) * all as f64) as usize, all, wanted) {
+                break;
+            }
+        }
+        self.progress.advance("trials", total, total);
+        Ok(())
+    }
+
     pub fn monte_carlo(&self) -> Result<(MonteCarlo, Vec<Outcome>)> {
         let (settings, nominal) = (self.settings, self.nominal(&self.full)?);
         let limits = settings.limits.around(&nominal);
         let (mut outcomes, mut good) = (Vec::new(), 0);
-        while outcomes.len() < settings.trials {
-            self.progress.advance("trials", outcomes.len() as u64, settings.trials as u64);
-            let outcome = self.trial(&self.full, &settings.errors, outcomes.len() as u64)?;
+        let builds = (0..settings.trials as u64).map(|trial| (&settings.errors, trial));
+        self.progress.advance("trials", 0, settings.trials as u64);
+        for outcome in self.outcomes(&self.full, builds) {
+            let outcome = outcome?;
             good += usize::from(limits.met_by(&outcome.score));
             outcomes.push(outcome);
-            let narrow = |wanted: f64| {
-                let [low, high] = share_interval(good, outcomes.len());
-                high - low <= 2.0 * wanted
-            };
+            self.progress.advance("trials", outcomes.len() as u64, settings.trials as u64);
+            let narrow = |wanted: f64| is_narrow(good, outcomes.len(), wanted);
             if outcomes.len() % LOOK_EVERY == 0 && settings.interval.is_some_and(narrow) {
                 break;
             }

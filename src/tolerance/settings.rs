@@ -1,7 +1,8 @@
 //! The `[tolerance]` section of a profile.
 
 use super::Compensators;
-use crate::design::errors::{ErrorKind, ErrorModel};
+use crate::design::Network;
+use crate::design::errors::{Draw, ErrorKind, ErrorModel};
 use crate::score::Score;
 use serde::{Deserialize, Serialize};
 
@@ -81,6 +82,11 @@ impl ToleranceSettings {
             budget: false,
             compensators: Compensators::default(),
         }
+    }
+
+    /// The draw of Monte Carlo trial number `trial`.
+    pub fn draw(&self, network: &Network, trial: u64) -> Draw {
+        self.errors.draw(network, self.seed, trial)
     }
 }
 

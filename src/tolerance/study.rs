@@ -1,17 +1,20 @@
 //! One design on the bench: what every kind of study runs its trials through.
 
-use super::{Compensation, Ledger, ToleranceSettings};
+use super::{Compensation, Identity, Ledger, ToleranceSettings};
 use crate::data::Images;
-use crate::design::Design;
 use crate::design::errors::{Draw, ErrorModel, Spread};
+use crate::design::{Design, Network};
 use crate::engine::{Engine, Scene};
 use crate::error::{Error, Result};
 use crate::files::checksum;
 use crate::progress::{Progress, Silent};
 use crate::score::{Exam, Score};
 use ndarray::Array2;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
+
+/// The memory, in bytes, that trials may take by running side by side.
+const ROOM: usize = 128 << 20;
 
 /// What one build did.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,9 +34,27 @@ pub struct Study<'a> {
     pub(super) scan: Exam<'a>,
     calibration: Option<Exam<'a>>,
     /// A checksum of the design, the images and the compensators.
-    identity: String,
-    ledger: Ledger,
+    bench: String,
+    images_checksum: String,
+    /// How many trials run side by side.
+    batch: usize,
+    pub(crate) ledger: Ledger,
     pub(super) progress: &'a dyn Progress,
+}
+
+/// A small design's trial has too little work in it to share among threads, so several run at once.
+/// A large one's keeps them all busy, and a GPU takes one at a time.
+fn batch_size(engine: &Engine, network: &Network, test: Option<&Images>) -> usize {
+    let threads = rayon::current_num_threads();
+    if threads == 1 || engine.device_name() != Engine::default().device_name() {
+        return 1;
+    }
+    // Complex samples: about ten fields for each gap, and a transfer matrix.
+    let fields = 10 * network.gaps.len() * network.aperture().cells();
+    let sources = test.map_or(1, |images| images.pixels.len() / images.len().max(1));
+    let detectors: usize = network.readout.detectors.iter().map(|area| area.cells()).sum();
+    let bytes = 8 * (fields + sources * detectors) * network.samples_per_pixel.pow(2);
+    (ROOM / bytes).clamp(1, 8 * threads)
 }
 
 impl<'a> Study<'a> {
@@ -56,17 +77,18 @@ impl<'a> Study<'a> {
         }
         let calibration = calibration.filter(|_| settings.compensators.any());
         let (version, values) = (env!("CARGO_PKG_VERSION"), design.parameters.checksum());
-        let identity = format!("{version} {network:?} {values} {:?}", settings.compensators);
+        let images_checksum =
+            format!("{:?}", [test, calibration].map(|set| set.map(Images::checksum)));
+        let bench = format!("{version} {network:?} {values} {:?}", settings.compensators);
         let images = settings.images.unwrap_or(network.usual_images());
         Ok(Self {
             full: Exam::new(engine, design, test, images),
             scan: Exam::new(engine, design, test, settings.scan_images.min(images)),
             calibration: calibration
                 .map(|images| Exam::classify(network, images, settings.compensators.images)),
-            identity: checksum(format!(
-                "{identity} {:?}",
-                [test, calibration].map(|set| set.map(Images::checksum))
-            )),
+            bench: checksum(format!("{bench} {images_checksum}")),
+            images_checksum,
+            batch: batch_size(engine, network, test),
             ledger: Ledger::default(),
             progress: &Silent,
             engine,
@@ -80,9 +102,19 @@ impl<'a> Study<'a> {
         Self { ledger, progress, ..self }
     }
 
+    pub fn identity(&self) -> Identity {
+        let Design { network, parameters } = self.design;
+        Identity {
+            version: env!("CARGO_PKG_VERSION").into(),
+            design: checksum(format!("{network:?} {}", parameters.checksum())),
+            images: checksum(&self.images_checksum),
+            settings: checksum(format!("{:?}", self.settings)),
+        }
+    }
+
     /// The draw of Monte Carlo trial number `trial`.
     pub fn draw(&self, trial: u64) -> Draw {
-        self.settings.errors.draw(&self.design.network, self.settings.seed, trial)
+        self.settings.draw(&self.design.network, trial)
     }
 
     /// One build after its compensators, with the detectors' readings and the outcome.
@@ -105,13 +137,10 @@ impl<'a> Study<'a> {
         (scene, shares, Outcome { score, compensation })
     }
 
-    pub(super) fn trial(&self, exam: &Exam, errors: &ErrorModel, trial: u64) -> Result<Outcome> {
+    fn trial(&self, exam: &Exam, errors: &ErrorModel, trial: u64) -> Result<Outcome> {
         let seed = self.settings.seed;
-        let key = checksum(format!(
-            "{} {} {errors:?} {seed} {trial}",
-            self.identity,
-            exam.stimuli().len()
-        ));
+        let key =
+            checksum(format!("{} {} {errors:?} {seed} {trial}", self.bench, exam.stimuli().len()));
         self.ledger.outcome(key[..24].to_owned(), || {
             self.build(exam, errors.draw(&self.design.network, seed, trial)).2
         })
@@ -122,31 +151,55 @@ impl<'a> Study<'a> {
         Ok(self.trial(exam, &ErrorModel::default(), 0)?.score)
     }
 
-    pub(super) fn scores(
-        &self,
-        exam: &Exam,
-        errors: &ErrorModel,
-        trials: Range<u64>,
-    ) -> Result<Vec<Score>> {
-        trials.map(|trial| Ok(self.trial(exam, errors, trial)?.score)).collect()
+    /// The outcome of each of `builds`, which are errors and a trial's number, in their order. They
+    /// run a batch at a time as they are asked for.
+    pub(super) fn outcomes<'s>(
+        &'s self,
+        exam: &'s Exam,
+        mut builds: impl Iterator<Item = (&'s ErrorModel, u64)> + 's,
+    ) -> impl Iterator<Item = Result<Outcome>> + 's {
+        let next_batch = move || {
+            let batch: Vec<_> = builds.by_ref().take(self.batch).collect();
+            let run = batch.par_iter().map(|&(errors, trial)| self.trial(exam, errors, trial));
+            (!batch.is_empty()).then(|| run.collect::<Vec<_>>())
+        };
+        std::iter::from_fn(next_batch).flatten()
     }
 
-    /// The scores behind one point of a curve. Every point has the same draws, scaled.
-    pub(super) fn scan_scores(&self, errors: &ErrorModel) -> Result<Vec<Score>> {
+    /// The scores of all `builds`, with progress under the name `task`.
+    pub(super) fn run_all(
+        &self,
+        task: &str,
+        exam: &Exam,
+        builds: Vec<(&ErrorModel, u64)>,
+    ) -> Result<Vec<Score>> {
+        let total = builds.len() as u64;
+        let counted = |(done, outcome): (u64, Result<Outcome>)| {
+            self.progress.advance(task, done, total);
+            Ok(outcome?.score)
+        };
+        (1..).zip(self.outcomes(exam, builds.into_iter())).map(counted).collect()
+    }
+
+    /// The errors that count at one point of a curve, and how many builds it takes.
+    pub(super) fn scan_builds(&self, errors: &ErrorModel) -> (ErrorModel, u64) {
         let errors =
             errors.with(errors.sources.iter().filter(|source| source.size != 0.0).cloned());
         if errors.is_empty() {
-            return Ok(vec![self.nominal(&self.scan)?]);
+            return (ErrorModel::default(), 1);
         }
         let random = errors
             .sources
             .iter()
             .any(|source| source.spread != Spread::Fixed || source.kind.is_random());
-        self.scores(
-            &self.scan,
-            &errors,
-            0..if random { self.settings.scan_trials as u64 } else { 1 },
-        )
+        (errors, if random { self.settings.scan_trials as u64 } else { 1 })
+    }
+
+    /// The scores behind one point of a curve. Every point has the same draws, scaled.
+    pub(super) fn scan_scores(&self, errors: &ErrorModel) -> Result<Vec<Score>> {
+        let (errors, trials) = self.scan_builds(errors);
+        let outcomes = self.outcomes(&self.scan, (0..trials).map(|trial| (&errors, trial)));
+        outcomes.map(|outcome| Ok(outcome?.score)).collect()
     }
 
     /// `work` for each item, with progress under the name `task`.

@@ -1,6 +1,6 @@
 //! Curves and maps of accuracy against the size of an error.
 
-use super::{Study, Sweeping};
+use super::{Directions, Study, Sweeping};
 use crate::design::Parameter;
 use crate::design::errors::{Axis, ErrorKind, ErrorSource, Spread};
 use crate::engine::Scene;
@@ -77,7 +77,43 @@ fn from_zero(sizes: &[f64]) -> Vec<f64> {
     sizes
 }
 
+/// One layer moved by `distance` in one of the [`DIRECTIONS`].
+fn moved(layer: usize, &(_, axis, sign): &(&str, Axis, f64), distance: f64) -> ErrorSource {
+    ErrorSource {
+        spread: Spread::Fixed,
+        only: Some(vec![layer]),
+        axis: Some(axis),
+        ..ErrorSource::new(ErrorKind::Lateral, sign * distance)
+    }
+}
+
 impl Study<'_> {
+    /// The errors at each point of the sweeps, the directions and the map.
+    pub(super) fn curve_points(&self) -> Vec<Vec<ErrorSource>> {
+        let mut points = Vec::new();
+        for (error, sizes) in self.swept() {
+            points
+                .extend(sizes.into_iter().map(|size| vec![ErrorSource { size, ..error.clone() }]));
+        }
+        if let Some(Directions { layers, distances }) = &self.settings.directions {
+            for (&layer, way) in layers.iter().flat_map(|layer| DIRECTIONS.map(|way| (layer, way)))
+            {
+                points
+                    .extend(from_zero(distances).iter().map(|&far| vec![moved(layer, &way, far)]));
+            }
+        }
+        if let Some(axes) = &self.settings.map {
+            let [rows, columns] = axes.each_ref().map(|(kind, sizes)| {
+                let like = |size| self.settings.errors.source_like(*kind, size);
+                from_zero(sizes).into_iter().map(like).collect::<Vec<_>>()
+            });
+            for row in rows {
+                points.extend(columns.iter().map(|column| vec![row.clone(), column.clone()]));
+            }
+        }
+        points
+    }
+
     fn point(&self, size: f64, sources: impl IntoIterator<Item = ErrorSource>) -> Result<Point> {
         Ok(Point::new(size, &self.scan_scores(&self.settings.errors.with(sources))?))
     }
@@ -89,14 +125,15 @@ impl Study<'_> {
         Ok(Sweep { error, points })
     }
 
-    pub(super) fn sweeps(&self) -> Result<Vec<Sweep>> {
+    /// Each error that is swept, with its sizes.
+    fn swept(&self) -> Vec<(ErrorSource, Vec<f64>)> {
         let errors = &self.settings.errors;
         let around = |source: &ErrorSource| {
             let most =
                 errors.with([source.clone()]).largest_scale(&self.design.network, FACTORS[5]);
             let sizes =
                 FACTORS.iter().filter(|&&factor| factor <= most).map(|factor| factor * source.size);
-            self.sweep(source.clone(), sizes.collect())
+            (source.clone(), sizes.collect())
         };
         match &self.settings.sweeps {
             Sweeping::All => {
@@ -104,24 +141,22 @@ impl Study<'_> {
             }
             Sweeping::Listed(list) => list
                 .iter()
-                .map(|(kind, sizes)| self.sweep(errors.source_like(*kind, 0.0), from_zero(sizes)))
+                .map(|(kind, sizes)| (errors.source_like(*kind, 0.0), from_zero(sizes)))
                 .collect(),
         }
+    }
+
+    pub(super) fn sweeps(&self) -> Result<Vec<Sweep>> {
+        self.swept().into_iter().map(|(error, sizes)| self.sweep(error, sizes)).collect()
     }
 
     pub(super) fn directions(&self) -> Result<Vec<DirectionSweep>> {
         let Some(directions) = &self.settings.directions else { return Ok(Vec::new()) };
         self.each("layers moved", directions.layers.clone(), |layer| {
-            let curve = |&(_, axis, sign): &(&str, Axis, f64)| {
-                let moved = |distance: f64| ErrorSource {
-                    spread: Spread::Fixed,
-                    only: Some(vec![layer]),
-                    axis: Some(axis),
-                    ..ErrorSource::new(ErrorKind::Lateral, sign * distance)
-                };
+            let curve = |way| {
                 from_zero(&directions.distances)
                     .into_iter()
-                    .map(|distance| self.point(distance, [moved(distance)]))
+                    .map(|distance| self.point(distance, [moved(layer, way, distance)]))
                     .collect()
             };
             let mut flat = self.design.clone();

@@ -68,3 +68,28 @@ fn a_vaccinated_variant_joins_one_figure_of_every_curve() {
         assert!(figure.contains(words), "{words}");
     }
 }
+
+#[test]
+fn designs_with_different_test_images_are_refused() {
+    let desk = Desk::new();
+    desk.write("fewer.toml", TINY.replace("test_images = 60", "test_images = 50"));
+    desk.fails(2, "compare job.toml fewer.toml", &["job and fewer", "same images"]);
+    assert!(!desk.path("outputs").exists());
+    desk.run("compare job.toml --also data.train_images=200");
+}
+
+#[test]
+fn a_sweep_of_skip_paths_goes_to_the_designs_that_have_them_in_either_order() {
+    let desk = Desk::new();
+    let deep = TINY.replace("layers = 2", "layers = 3");
+    desk.write("job.toml", &deep);
+    desk.write("skips.toml", deep + "[network]\nskips = [[1, 3]]\n");
+    let sweep = "--set tolerance.sweeps.skip_lateral=['0.4mm']";
+    for (order, with_skips) in [("job.toml skips.toml", 1), ("skips.toml job.toml", 0)] {
+        let found = desk.json(&format!("compare {order} {sweep}"));
+        let sweeps = |design: usize| &found["designs"][design]["study"]["sweeps"];
+        assert_eq!(sweeps(with_skips)[0]["points"][1]["size"], 0.4e-3);
+        assert_eq!(sweeps(1 - with_skips).as_array().unwrap().len(), 0);
+    }
+    desk.fails(2, &format!("compare job.toml {sweep}"), &["skip_lateral", "none of the designs"]);
+}

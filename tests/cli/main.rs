@@ -5,5 +5,7 @@ mod compare;
 mod desk;
 mod imports;
 mod profiles;
+mod shards;
 mod shop;
 mod stages;
+mod submit;

@@ -149,3 +149,24 @@ fn other_images_under_the_same_name_do_not_pass_for_the_ones_it_was_trained_on()
     desk.write("images.csv", images(1));
     desk.fails(1, job, &["contents of data.source", "--retrain"]);
 }
+
+#[test]
+fn data_that_is_not_there_is_a_fault_of_the_profile() {
+    let desk = Desk::new();
+    desk.fails(2, "run job.toml --set data.source=absent.csv", &["absent.csv", "data.source"]);
+    desk.fails(2, "run job.toml --set data.classes=[1,'cat']", &["data.classes", "cat"]);
+}
+
+#[test]
+fn files_of_one_layer_each_get_one_draft_in_numeric_order() {
+    let desk = Desk::new();
+    desk.run("train job.toml");
+    desk.write("10.npy", desk.read("outputs/job/masks/phase_2.npy"));
+    desk.write("9.npy", desk.read("outputs/job/masks/phase_1.npy"));
+    let found = desk.json("inspect 10.npy 9.npy");
+    assert_eq!(found["files"][1]["file"], "9.npy");
+    let draft = found["profile"].as_str().unwrap();
+    assert!(draft.contains("layers = 2") && draft.contains(r#"["9.npy", "10.npy"]"#), "{draft}");
+    let unlike = desk.json("inspect 9.npy outputs/job/masks/masks.mat");
+    assert!(unlike["profile"].is_null() && unlike["files"][1]["profile"].is_string());
+}

@@ -1,0 +1,107 @@
+//! A study in shards, and their merge.
+
+use super::lock::{Access, lock};
+use super::shard_files::{Finished, ShardFiles, stem};
+use super::{Existing, Pipeline};
+use crate::design::Archive;
+use crate::error::{Error, InFile, Result};
+use crate::tolerance::{Findings, Identity, Ledger, Shard, Trials, as_ranges};
+use std::path::PathBuf;
+
+impl Pipeline<'_> {
+    /// Whether the folder holds a design that needs no training.
+    pub fn has_design(&self) -> Result<bool> {
+        let path = self.out.join("design.npz");
+        if self.existing == Existing::Replace || !path.exists() {
+            return Ok(false);
+        }
+        let made_with = Archive::open(&path)?.text("profile")?;
+        Ok(self.profile.train.is_none() || self.profile.changes_since(&made_with, &path)?.1)
+    }
+
+    /// Many shards would each train the same design, into the same files.
+    fn require_design(&self) -> Result<()> {
+        if self.profile.train.is_some() && !self.has_design()? {
+            let why = "holds no trained design, and shards and their merge never train one; run `d2fab train` first, or copy design.npz here";
+            return Err(Error::file(&self.out, why));
+        }
+        Ok(())
+    }
+
+    fn study_identity(&self) -> Result<Identity> {
+        self.unrecorded_study(&self.profile.tolerance, |study| Ok(study.identity()))
+    }
+
+    /// Runs one shard of the study, or what a kill has left of it, and gives its file.
+    pub fn shard(&self, shard: Shard) -> Result<PathBuf> {
+        self.require_design()?;
+        let files = ShardFiles::in_output(&self.out);
+        let lock_name = format!(".{}.lock", stem(shard));
+        let _lock = lock(&files.folder, &lock_name, Access::InTurn, self.progress)?;
+        self.unrecorded_study(&self.profile.tolerance, |mut study| {
+            let mut earlier = Trials::new();
+            if let Ok(finished) = files.read(shard) {
+                let Some(other) = study.identity().difference(&finished.study) else {
+                    self.progress.note(&format!("shard {shard}: up to date"));
+                    return Ok(());
+                };
+                self.progress.note(&format!("shard {shard}: replacing one with {other}"));
+                earlier = finished.trials;
+            }
+            earlier.extend(Ledger::read(&self.ledger_path())?);
+            let unfinished = files.ledger_path(shard);
+            study.ledger = Ledger::open(&unfinished)?.drawing_on(earlier);
+            if let kept @ 1.. = study.ledger.trials().len() {
+                self.progress.note(&format!("shard {shard}: resuming after {kept} trials"));
+            }
+            study.run_shard(shard)?;
+            let (identity, trials) = (study.identity(), study.ledger.trials());
+            drop(study);
+            files.write(&Finished { study: identity, shard, trials })?;
+            std::fs::remove_file(&unfinished).in_file(&unfinished)
+        })?;
+        Ok(files.path(shard))
+    }
+
+    /// The numbers of the shards, of a split into `count`, that have yet to run.
+    pub fn shards_to_run(&self, count: u16) -> Result<Vec<usize>> {
+        let files = ShardFiles::in_output(&self.out);
+        files.refuse_other_splits(count)?;
+        self.fetch_images()?;
+        let study = self.has_design()?.then(|| self.study_identity()).transpose()?;
+        let done = |shard| study.as_ref().is_some_and(|study| files.trials(shard, study).is_ok());
+        Ok(Shard::all(count).filter(|&shard| !done(shard)).map(Shard::number).collect())
+    }
+
+    /// The study from its shards, which must all be there and all be this study's.
+    pub fn merge(&self) -> Result<Findings> {
+        self.require_design()?;
+        let files = ShardFiles::in_output(&self.out);
+        let listed = files.listed();
+        let count = listed.first().map(|shard| shard.count()).ok_or_else(|| {
+            let why = "holds no finished shard; run each with `d2fab tolerance --shard I/N`, or copy their files here";
+            Error::file(&files.folder, why)
+        })?;
+        files.refuse_other_splits(count)?;
+        let study = self.study_identity()?;
+        let (mut trials, mut missing, mut faults) = (Trials::new(), Vec::new(), Vec::new());
+        for shard in Shard::all(count) {
+            match listed.contains(&shard).then(|| files.trials(shard, &study)) {
+                Some(Ok(own)) => trials.extend(own),
+                Some(Err(fault)) => faults.push(fault.to_string()),
+                None => missing.push(shard.number()),
+            }
+        }
+        if !missing.is_empty() {
+            faults.push(format!("missing or unfinished: shard {} of {count}", as_ranges(&missing)));
+        }
+        if !faults.is_empty() {
+            return Err(Error::Failed(format!(
+                "the shards cannot be merged:\n  {}\nRun these with `d2fab tolerance --shard I/{count}`, or submit again. The shards and the merge need the same design, profile and --set",
+                faults.join("\n  ")
+            )));
+        }
+        Ledger::open(&self.ledger_path())?.add(trials)?;
+        self.tolerance()
+    }
+}
