@@ -76,6 +76,10 @@ impl Pipeline<'_> {
     /// The study from its shards, which must all be there and all be this study's.
     pub fn merge(&self) -> Result<Findings> {
         self.require_design()?;
+        // Nobody watches a job fail, and an earlier study's summary would pass for this one's.
+        if !self.is_up_to_date("tolerance", &self.study_inputs(&self.profile.tolerance))? {
+            self.withdraw("tolerance")?;
+        }
         let files = ShardFiles::in_output(&self.out);
         let listed = files.listed();
         let count = listed.first().map(|shard| shard.count()).ok_or_else(|| {

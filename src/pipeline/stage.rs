@@ -76,6 +76,13 @@ impl Pipeline<'_> {
         Ok(stamp.is_ok_and(|stamp| stamp.key == key))
     }
 
+    /// If a stage's work then fails, no summary stays to vouch for what has changed.
+    pub(super) fn withdraw(&self, name: &str) -> Result<()> {
+        let files = [STAMP, SUMMARY].map(|file| self.out.join(name).join(file));
+        let mut stale = files.iter().filter(|file| file.exists());
+        stale.try_for_each(|file| fs::remove_file(file).in_file(file))
+    }
+
     /// The result of `work` in the folder `name`, or the last one if the design and `inputs` are the same.
     pub(super) fn stage<T: Serialize + DeserializeOwned>(
         &self,
@@ -98,10 +105,7 @@ impl Pipeline<'_> {
                 return Ok(stamp.result);
             }
         }
-        // If the work fails, no summary may stay to vouch for what has changed.
-        for stale in [&path, &folder.join(SUMMARY)].into_iter().filter(|stale| stale.exists()) {
-            fs::remove_file(stale).in_file(stale)?;
-        }
+        self.withdraw(name)?;
         self.seen.borrow_mut().insert(name);
         let result = work(&folder)?;
         let stamp = Stamp { key, files: files_in(&folder), result };

@@ -63,8 +63,10 @@ fn a_study_is_trained_once_and_a_second_submission_runs_only_the_lost_task() {
     );
     assert_eq!(job_names(&submit(&desk, study, &[], "")), ["merge"]);
 
-    let longer = submit(&desk, "tolerance job.toml --shards 3 --set tolerance.trials=5", &[], "");
-    assert_eq!(longer["to_run"], json!([1, 2, 3]));
+    let longer = "tolerance job.toml --shards 3 --set tolerance.trials=5";
+    assert_eq!(submit(&desk, longer, &[], "1")["to_run"], json!([1, 2, 3]));
+    assert!(!desk.path("outputs/job/tolerance/summary.json").exists());
+    assert_eq!(submit(&desk, longer, &[], "")["to_run"], json!([1]));
     assert_eq!(desk.summary("outputs/job/tolerance")["trials"], 5);
     desk.fails(1, "submit tolerance job.toml --shards 4 --dry-run", &["*-of-3.json"]);
 }
