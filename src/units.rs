@@ -140,6 +140,11 @@ pub fn show_length(metres: f64) -> String {
     Dimension::Length.show(metres)
 }
 
+/// "1 build" or "2 builds".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// A share between 0 and 1 in per cent.
 pub fn show_share(share: f64) -> String {
     if share != 0.0 && share.abs() < 0.001 {

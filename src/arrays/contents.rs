@@ -1,5 +1,6 @@
 //! What a file holds, and the limits on gathering it.
 
+use super::npy::NOT_NUMBERS;
 use super::{Array, Fallible, SAVE_AS_NPY, numeric_order};
 use std::io::Read;
 
@@ -74,6 +75,8 @@ pub struct Entry {
     /// `array` in a format without names.
     pub name: String,
     pub array: Result<Array, String>,
+    /// What a NumPy list of text holds. It has no `array`, but can name the classes of images.
+    pub words: Vec<String>,
 }
 
 impl Entry {
@@ -112,7 +115,22 @@ impl Collector {
         self.entries.push(Entry {
             name: name.chars().take(MAX_NAME).map(printable).collect(),
             array: array.map_err(|why| why.to_string()),
+            words: Vec::new(),
         });
+        Ok(())
+    }
+
+    /// Adds a list of text.
+    pub fn add_words(&mut self, name: &str, words: impl Iterator<Item = String>) -> Fallible<()> {
+        let claimed = |word: String| {
+            self.claim((size_of::<String>() + word.len()) as u64)?;
+            Ok(word.chars().map(printable).collect())
+        };
+        let words = words.map(claimed).collect::<Fallible<_>>()?;
+        self.add(name, Err(NOT_NUMBERS.into()))?;
+        if let Some(entry) = self.entries.last_mut() {
+            entry.words = words;
+        }
         Ok(())
     }
 

@@ -14,7 +14,6 @@ pub(super) fn read(bytes: &Bytes, name: &str, found: &mut Collector) -> Fallible
         // What numpy.save makes of a dictionary, or of layers of different sizes.
         return pickled::collect(&Pickle::parse(&mut cursor)?, None, name, found);
     }
-    let element = Element::coded(code).ok_or(NOT_NUMBERS)?;
     let fortran = field(&header, "fortran_order")?.starts_with("True");
     let order = if fortran { Order::Columns } else { Order::Rows };
     let lengths = field(&header, "shape")?.trim_start_matches('(').split(')').next();
@@ -23,7 +22,30 @@ pub(super) fn read(bytes: &Bytes, name: &str, found: &mut Collector) -> Fallible
         .filter(|length| !length.is_empty())
         .map(|length| length.parse().map_err(|_| damaged("the shape is not a list of lengths")))
         .collect::<Result<_, _>>()?;
-    found.add(name, Array::packed(bytes, cursor.position, element, &shape, order))
+    match (Element::coded(code), &shape[..]) {
+        (Some(element), _) => {
+            found.add(name, Array::packed(bytes, cursor.position, element, &shape, order))
+        }
+        (None, &[count] | &[count, 1]) => found.add_words(name, words(code, count, cursor)?),
+        _ => Err(NOT_NUMBERS.into()),
+    }
+}
+
+/// `count` texts of a type such as `<U5` (UTF-32) or `|S5` (bytes), which are padded with zeros.
+fn words(code: &str, count: usize, mut cursor: Cursor) -> Fallible<impl Iterator<Item = String>> {
+    let (kind, length) = code.split_at_checked(2).ok_or(NOT_NUMBERS)?;
+    let (letter_size, decode): (usize, fn(&[u8]) -> String) = match kind {
+        "|S" => (1, |word| String::from_utf8_lossy(word).into_owned()),
+        "<U" => (4, |word| {
+            let letter = |&bytes| char::from_u32(u32::from_le_bytes(bytes)).unwrap_or('\u{fffd}');
+            word.as_chunks().0.iter().map(letter).collect()
+        }),
+        _ => return Err(NOT_NUMBERS.into()),
+    };
+    let length = length.parse::<usize>().ok().filter(|&length| length > 0).ok_or(NOT_NUMBERS)?;
+    let width = length.saturating_mul(letter_size);
+    let padded = cursor.take(count.saturating_mul(width))?.chunks(width);
+    Ok(padded.map(move |word| decode(word).trim_end_matches('\0').to_owned()))
 }
 
 pub(super) const NOT_NUMBERS: &str = "it holds text, records or dates; save plain numbers";

@@ -51,6 +51,12 @@ impl Search<'_> {
             (Some((maker, _)), _) if maker.starts_with("_rebuild_") => Err(torch::NOT_DENSE.into()),
             (Some(("_reconstruct", _)), Some(&[.., shape, dtype, fortran, data])) => {
                 if let Node::List(objects) = &pickle.nodes[data] {
+                    // Text from pandas or scikit-learn is an array of objects.
+                    let words = objects.iter().map(|&id| pickle.text(id));
+                    if !objects.is_empty() && words.clone().all(|word| word.is_some()) {
+                        self.visited[id] = true;
+                        return self.found.add_words(name, words.flatten().map(String::from));
+                    }
                     let only = objects.first().filter(|_| pickle.list(shape).is_empty());
                     return self.visit(only.copied().unwrap_or(data), name, depth + 1);
                 }

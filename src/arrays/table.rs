@@ -1,6 +1,7 @@
 //! Tables of numbers as NumPy, pandas, MATLAB and spreadsheets save them.
 
 use super::{Array, Fallible};
+use crate::units::counted;
 use num_complex::Complex64;
 use std::collections::BTreeMap;
 
@@ -95,9 +96,9 @@ impl Table {
     ) -> Result<(), String> {
         if row.len() != self.columns {
             return Err(format!(
-                " has {} values where the rows above have {}; if the file is not cut short, \
+                " has {} where the rows above have {}; if the file is not cut short, \
                  make the rows equally long and remove any notes",
-                row.len(),
+                counted(row.len(), "value"),
                 self.columns
             ));
         }
@@ -107,6 +108,12 @@ impl Table {
         for (column, &cell) in row.iter().enumerate() {
             let at_an_end = column == 0 || column + 1 == row.len();
             match number(cell) {
+                Some(value) if labelled && !value.is_finite() => {
+                    return Err(format!(
+                        ", column {}: {cell:?} is no pixel or label; fill it in or remove the row",
+                        column + 1
+                    ));
+                }
                 Some(value) => {
                     marks.note(cell, line);
                     if value.im != 0.0 {
@@ -315,6 +322,7 @@ mod tests {
     fn doubtful_tables_are_refused_with_their_cause() {
         for (text, cause) in [
             ("5,2,3\n4,5,6\n7,8\n", "line 3 has 2 values"),
+            ("5,2,3\n4,5,6\n7\n", "line 3 has 1 value where"),
             ("5,x,3\n4,5,6\n7,8,9\n", "line 1, column 2"),
             ("5,2,3\n4,,6\n7,8,9\n", "line 2, column 2"),
             ("5,2,3\n#DIV/0!,5,6\n7,8,9\n", "line 2, column 1"),

@@ -1,6 +1,6 @@
 //! A source that is open: its labels are known, and its pictures are read as they are needed.
 
-use super::labels::{Label, index_labels};
+use super::labels::{Label, index_labels, lone_name};
 use super::pictures::Pictures;
 use super::{DataSettings, Images, Split, order};
 use crate::arrays::{Fallible, some_of};
@@ -15,6 +15,8 @@ pub(super) struct Catalogue {
     pub pictures: Pictures,
     /// Whether test images are still to be held out from these.
     pub undivided: bool,
+    /// A class that is probably a misspelling of another.
+    pub lone_name: Option<String>,
 }
 
 impl Catalogue {
@@ -23,8 +25,15 @@ impl Catalogue {
         let undivided = parts.len() == 1;
         let chosen = split.pick(0, parts.len() - 1);
         let (labels, mut pictures): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+        let lone_name = lone_name(&labels);
         let (class_names, labels) = index_labels(&labels, chosen)?;
-        Ok(Self { class_names, labels, pictures: pictures.swap_remove(chosen), undivided })
+        Ok(Self {
+            class_names,
+            labels,
+            pictures: pictures.swap_remove(chosen),
+            undivided,
+            lone_name,
+        })
     }
 
     /// The classes that `settings` keeps, as indices.
@@ -32,7 +41,9 @@ impl Catalogue {
         let refuse = |why: String| Error::Invalid(format!("{}: {why}", settings.source));
         let names = &self.class_names;
         if settings.classes.is_empty() {
-            return Ok((0..names.len()).collect());
+            let Some(name) = &self.lone_name else { return Ok((0..names.len()).collect()) };
+            let remedy = "correct its spelling, or list the classes to keep in data.classes";
+            return Err(format!("only one image has the label {name:?}; {remedy}").into());
         }
         let numbered = names.iter().all(|name| name.parse::<i64>().is_ok());
         let mut kept = Vec::new();

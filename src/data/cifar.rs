@@ -40,7 +40,8 @@ pub(super) fn catalogue(
         arrays.push(pictures);
     }
     let pictures = Pictures::Arrays(arrays, settings.white.unwrap_or(255.0));
-    Ok(Catalogue { class_names: Known::Cifar10.class_names(), labels, pictures, undivided: false })
+    let class_names = Known::Cifar10.class_names();
+    Ok(Catalogue { class_names, labels, pictures, undivided: false, lone_name: None })
 }
 
 /// Each record is a label and a picture.

@@ -59,10 +59,11 @@ fn from_entries(entries: &[Entry]) -> Fallible<Vec<Part>> {
     let pair = |split| Some([find(split, &IMAGE_NAMES)?, find(split, &LABEL_NAMES)?]);
     let mut pairs: Vec<[&Entry; 2]> =
         Split::BOTH.into_iter().filter_map(|s| pair(Some(s))).collect();
+    let numbers = |entry: &Entry| entry.array.as_ref().map_or(0, Array::count);
     match (pairs.is_empty(), pair(None), entries) {
         (false, ..) => {}
         (_, Some(pair), _) => pairs.push(pair),
-        (_, _, [a, b]) if a.readable()?.count() >= b.readable()?.count() => pairs.push([a, b]),
+        (_, _, [a, b]) if numbers(a) >= numbers(b) => pairs.push([a, b]),
         (_, _, [a, b]) => pairs.push([b, a]),
         _ => {
             return Err(format!(
@@ -77,7 +78,7 @@ fn from_entries(entries: &[Entry]) -> Fallible<Vec<Part>> {
 }
 
 fn from_pair([images, labels]: [&Entry; 2]) -> Fallible<Part> {
-    let (array, list) = (images.readable()?.clone(), labels::from_array(labels.readable()?)?);
+    let (array, list) = (images.readable()?.clone(), labels::from_entry(labels)?);
     match *array.shape() {
         _ if array.element().complex => {
             Err(format!("{} is complex, not images", images.name).into())

@@ -1,9 +1,11 @@
 //! From stored labels to classes.
 
-use crate::arrays::{Array, Fallible, numeric_order};
+use crate::arrays::{Array, Entry, Fallible, numeric_order};
 use std::collections::HashMap;
 
 const MAX_CLASSES: usize = 10_000;
+/// Images in a class, on average.
+const LARGE_CLASS: usize = 5;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Label {
@@ -19,11 +21,24 @@ impl Label {
         }
     }
 
+    /// Digits saved as text are numbers, as they are in a table.
+    fn word(word: &str) -> Self {
+        word.parse().map_or_else(|_| Self::Name(word.to_owned()), Self::Number)
+    }
+
     fn name(&self) -> String {
         match self {
             Self::Number(number) => number.to_string(),
             Self::Name(name) => name.clone(),
         }
+    }
+}
+
+/// The labels in a list of names, or in an array.
+pub(super) fn from_entry(entry: &Entry) -> Fallible<Vec<Label>> {
+    match entry.words.is_empty() {
+        true => from_array(entry.readable()?),
+        false => Ok(entry.words.iter().map(|word| Label::word(word)).collect()),
     }
 }
 
@@ -45,6 +60,14 @@ pub(super) fn from_array(array: &Array) -> Fallible<Vec<Label>> {
             .collect(),
         _ => Err(neither()),
     }
+}
+
+/// A name that occurs once where classes are large, as a misspelt one does.
+pub(super) fn lone_name(parts: &[Vec<Label>]) -> Option<String> {
+    let (labels, mut counts) = (parts.iter().flatten(), HashMap::<&Label, usize>::new());
+    labels.clone().for_each(|label| *counts.entry(label).or_default() += 1);
+    let lone = labels.clone().find(|label| matches!(label, Label::Name(_)) && counts[label] == 1);
+    lone.filter(|_| labels.count() >= LARGE_CLASS * counts.len()).map(Label::name)
 }
 
 /// The names of the classes in all `parts`, in order, and the class of each label in one of them.

@@ -127,6 +127,15 @@ fn array_files_are_read_in_their_usual_layouts() {
 }
 
 #[test]
+fn labels_may_be_any_of_the_kinds_of_text_in_numpy() {
+    for file in ["names", "byte_names", "object_names"] {
+        let path = fixture(&format!("images/{file}.npz"));
+        assert_held_out(&path, "");
+        assert_eq!(both(&path, "")[0].class_names, ["ant", "bée", "camel"]);
+    }
+}
+
+#[test]
 fn tables_have_their_labels_at_either_end() {
     let folder = tempfile::tempdir().unwrap();
     let (path, animals) = (folder.path().join("images.csv"), ["ant", "bee", "cat"]);
@@ -147,6 +156,11 @@ fn tables_have_their_labels_at_either_end() {
     assert!(refusal(&path, "").contains("label_column"));
     write_bytes(&path, "0,7,7,7,0\n1,7,7,7,0\n".repeat(3) + "n/a,7,7,7,0\n").unwrap();
     assert!(refusal(&path, "label_column = 'first'").contains("image 7 has the label \"n/a\""));
+    write_bytes(&path, "label,a,b,c,d\n0,7,7,7,0\n\n1,7,NaN,7,0\n").unwrap();
+    assert!(refusal(&path, "").contains("line 4, column 3: \"NaN\""));
+    write_bytes(&path, "ant,7,7,7,0\nbee,7,7,7,0\n".repeat(8) + "Bee,7,7,7,0\n").unwrap();
+    assert!(refusal(&path, "").contains("only one image has the label \"Bee\""));
+    assert_eq!(both(&path, "classes = ['ant', 'bee']")[0].class_names, ["ant", "bee"]);
     write_bytes(&path, "0,-0.4,2.8,0,0\n1,0,0,0,0\n").unwrap();
     assert!(refusal(&path, "").contains("before they are normalised"));
 }
