@@ -2,7 +2,7 @@
 
 use super::bitmap::Bitmaps;
 use super::litho::Masks;
-use super::{print, relief_depth};
+use super::{print, relief_depth, reliefs_in, shortest_gap};
 use crate::design::Network;
 use crate::error::{Error, Result};
 use crate::optics::Window;
@@ -16,6 +16,7 @@ const MARGIN: f64 = 1.5;
 /// Nanometres in 32 bits reach 2.1 m from the origin.
 const GDS_REACH: f64 = 4.0;
 
+/// Whether a rule is met. A marginal design is exported, and one that fails is not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
@@ -127,19 +128,45 @@ pub fn check(network: &Network, fabrication: &Fabrication) -> Vec<Finding> {
         let base = ("base", plate.base(), show_length as _);
         findings.push(judge(base, Some(Bound::AtLeast(least)), 2.0, "raise fabrication.base"));
     }
+    findings.extend(gap_rules(network));
     findings.extend(masks.map(|masks| layout_rules(&masks, pitch)).unwrap_or_default());
     findings.extend(bitmap_rules(network, fabrication));
     findings
 }
 
+/// The tightest gap that holds a relief, and the first such gap of zero.
+fn gap_rules(network: &Network) -> impl Iterator<Item = Finding> {
+    let (shut, open): (Vec<usize>, Vec<usize>) = (0..network.gaps.len())
+        .filter(|&gap| reliefs_in(network, gap) > 0.0)
+        .partition(|&gap| network.gaps[gap] == 0.0);
+    let rule = |gap: usize, remedy: &str| {
+        let name = format!("gap {} with its relief", gap + 1);
+        let least = Bound::AtLeast(shortest_gap(network, gap));
+        judge((&name, network.gaps[gap], show_length), Some(least), MARGIN, remedy)
+    };
+    let room = |&gap: &usize| network.gaps[gap] / shortest_gap(network, gap);
+    let tightest = open.into_iter().min_by(|a, b| room(a).total_cmp(&room(b)));
+    let tightest = tightest.map(|gap| rule(gap, "widen optics.gaps, or use a higher index"));
+    // A gap of zero asks for contact, which a relief can only come near.
+    let in_contact = shut.first().map(|&gap| Finding {
+        severity: Severity::Marginal,
+        ..rule(gap, "only the top of the relief can touch; widen optics.gaps to simulate that")
+    });
+    tightest.into_iter().chain(in_contact)
+}
+
 fn layout_rules(masks: &Masks, pitch: f64) -> Vec<Finding> {
-    let layout = masks.layout;
+    let (layout, needed) = (masks.layout, masks.wafer_needed());
     let mut findings = vec![judge(
-        ("wafer diameter", masks.wafer_needed(), show_length),
-        Some(Bound::AtMost(layout.wafer.unwrap_or(GDS_REACH).min(GDS_REACH))),
+        ("wafer diameter", needed, show_length),
+        layout.wafer.map(Bound::AtMost),
         1.0,
         "use smaller layers, or set a larger fabrication.wafer",
     )];
+    let drawn = ("width in GDSII", needed.max(layout.wafer.unwrap_or(0.0)), show_length as _);
+    let remedy = "check the units of optics.pitch and fabrication.wafer";
+    let reach = judge(drawn, Some(Bound::AtMost(GDS_REACH)), 1.0, remedy);
+    findings.extend((reach.severity == Severity::Fail).then_some(reach));
     if layout.bias != 0.0 {
         let bias = ("edge bias", layout.bias.abs(), show_length as _);
         findings.push(judge(bias, Some(Bound::AtMost(pitch / 4.0)), 1.0, "lower fabrication.bias"));

@@ -33,7 +33,7 @@ pub(crate) use litho::WAFER_FILE;
 pub use read_back::{disagreements, read_back};
 
 use crate::design::Network;
-use crate::process::Plate;
+use crate::process::{Body, Plate};
 use ndarray::{Array2, Axis};
 use std::f64::consts::TAU;
 
@@ -53,6 +53,18 @@ fn facing<T>(network: &Network, layer: usize, mut array: Array2<T>) -> Array2<T>
 /// The height of the highest level above the lowest.
 fn relief_depth(plate: &Plate) -> f64 {
     plate.wave_height().unwrap_or(0.0) * plate.top_phase() / TAU
+}
+
+/// How much of `gap` its reliefs take. A print's stands out; a wafer's lies below its face.
+fn reliefs_in(network: &Network, gap: usize) -> f64 {
+    let Some(Body::Printed(_)) = network.plate.body else { return 0.0 };
+    let neighbours = usize::from(gap > 0) + usize::from(gap < network.layers.len());
+    (neighbours - network.bases_in(gap).count()) as f64 * relief_depth(&network.plate)
+}
+
+/// The air-equivalent length of `gap` at which the parts on either side of it touch.
+pub(crate) fn shortest_gap(network: &Network, gap: usize) -> f64 {
+    network.gaps[gap] - network.air(gap) + reliefs_in(network, gap)
 }
 
 /// How many levels an etched or displayed layer has.

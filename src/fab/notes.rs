@@ -2,7 +2,7 @@
 
 use super::export::has_detector_plate;
 use super::litho::{Die, Masks};
-use super::print::{WEDGE_STEPS, spacer_thickness, wedge_step};
+use super::print::{WEDGE_STEPS, wedge_step};
 use super::{level_count, relief_depth};
 use crate::design::{Encoding, Network};
 use crate::process::{Curve, Fabrication, Plate, Printing, Process, Steps, Tone};
@@ -90,12 +90,6 @@ fn printed(network: &Network, printing: &Printing) -> Vec<String> {
                  it leaves the printer. fabrication.frame adds marks, dowel holes and spacers."
             .to_owned(),
     });
-    for gap in (0..network.gaps.len()).filter(|&gap| network.gaps[gap] > 0.0) {
-        if spacer_thickness(network, gap).is_none() {
-            let depth = show_length(relief_depth(plate));
-            notes.push(format!("Gap {} leaves no room for a relief of {depth}.", gap + 1));
-        }
-    }
     notes
 }
 

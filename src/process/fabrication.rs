@@ -30,6 +30,7 @@ pub enum Process {
     Slm(Panel, Curve),
 }
 
+/// What a print has besides its relief.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Printing {
     pub frame: Option<Frame>,

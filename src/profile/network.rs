@@ -5,6 +5,7 @@ use super::section::{Section, count, length, pair};
 use crate::data::DataSettings;
 use crate::design::{Activation, Layer, Network, Skip};
 use crate::error::Result;
+use crate::fab::shortest_gap;
 use crate::import::ImportSettings;
 use crate::optics::Shape;
 use crate::process::{Fabrication, Plate};
@@ -91,6 +92,10 @@ pub fn read(
             true;
     }
     let binary_objects = fabrication.is_some_and(|fabrication| fabrication.objects > 0);
+    if binary_objects && data.is_none() {
+        let why = "test objects are made from images; add [data], or remove this key";
+        return Err(root.child("fabrication")?.refuse("objects", why));
+    }
     let network = Network {
         gaps: gaps(&optics, count, pitch, plate.wavelength)?,
         input: planes::input(&root.child("input")?, pixels, data.is_some(), binary_objects)?,
@@ -108,7 +113,7 @@ pub fn read(
             .refuse("repetition", "needs images to repeat; add [data]"));
     }
     if let Some(gap) = (0..=count).find(|&gap| network.air(gap) < -1e-9 * network.gaps[gap]) {
-        let least = network.gaps[gap] - network.air(gap);
+        let least = shortest_gap(&network, gap);
         let ahead = network.layers.get(gap).filter(|layer| !layer.reversed);
         let turn = ahead.map_or(String::new(), |_| {
             format!(", or turn layer {0} round with fabrication.reversed = [{0}]", gap + 1)

@@ -96,6 +96,7 @@ pub fn readout(section: &Section, pixels: Shape, data: Option<&DataSettings>) ->
     section.allow(&["readout", "size", "corners", "pools"])?;
     let scheme = section.choice("readout", &SCHEMES)?.unwrap_or(Scheme::Conventional);
     let size = section.shape("size", 1..=LONGEST_SIDE)?;
+    let pools = section.count("pools", 1..=64)?.unwrap_or(4);
     let corners = section.list("corners", |value| {
         pair(value, &(0..=LONGEST_SIDE)).map_err(|_| {
             "give a [row, column] from 0 for each detector, as [[67, 70], [67, 94]]".to_owned()
@@ -118,7 +119,6 @@ pub fn readout(section: &Section, pixels: Shape, data: Option<&DataSettings>) ->
             return Err(section.refuse("readout", "needs classes to tell apart; add [data]"));
         }
         (Some(data), Scheme::Hybrid) => {
-            let pools = section.count("pools", 1..=64)?.unwrap_or(4);
             let size =
                 size.unwrap_or(share_of(pixels, 0.6).map(|side| (side / pools).max(1) * pools));
             if corners.is_none() && size.iter().any(|side| side % pools != 0) {

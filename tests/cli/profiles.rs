@@ -23,6 +23,7 @@ fn a_bad_profile_is_refused_with_its_line_and_the_remedy_before_any_work() {
     desk.write("job.toml", TINY);
     desk.fails(2, "run job.toml --set optics.layer=3", &["optics.layer", "layers"]);
     desk.fails(2, "run absent.toml", &["absent.toml", "d2fab init"]);
+    desk.fails(2, "check job.toml --set data= --set fabrication.objects=3", &["objects", "[data]"]);
     desk.fails(2, "import job.toml", &["[import]"]);
     assert!(!desk.path("outputs").exists());
 }
@@ -36,6 +37,7 @@ fn a_design_that_the_shop_cannot_make_is_refused_before_training() {
             &format!("{command} job.toml --set fabrication.preset=fdm"),
             &["smallest feature"],
         );
+        desk.fails(2, &format!("{command} job.toml --set optics.gaps=1mm"), &["gap 2", "1.314 mm"]);
     }
     assert!(!desk.path("outputs/job/design.npz").exists());
 }

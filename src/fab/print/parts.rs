@@ -6,7 +6,7 @@ use crate::design::{Design, Network};
 use crate::error::Result;
 use crate::fab::lettering::lettering;
 use crate::fab::patchwork::{Patchwork, Rect};
-use crate::fab::{facing, layer_file, relief_depth};
+use crate::fab::{facing, layer_file, relief_depth, shortest_gap};
 use crate::process::{Plate, Printing, Steps};
 use ndarray::Array2;
 use num_complex::Complex32;
@@ -34,9 +34,7 @@ pub fn wedge_step(plate: &Plate) -> f64 {
 /// What sets `gap` between frames, which are as thick as the highest relief.
 /// `None` where the frames would touch.
 pub fn spacer_thickness(network: &Network, gap: usize) -> Option<f64> {
-    let neighbours = usize::from(gap > 0) + usize::from(gap < network.layers.len());
-    let reliefs = neighbours - network.bases_in(gap).count();
-    let thickness = network.air(gap) - reliefs as f64 * relief_depth(&network.plate);
+    let thickness = network.gaps[gap] - shortest_gap(network, gap);
     (thickness > 1e-9).then_some(thickness)
 }
 

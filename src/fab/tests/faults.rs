@@ -107,6 +107,7 @@ fn a_broken_rule_is_refused_with_the_key_that_sets_it() {
         ("process = 'print'\nbase = '0 mm'", "fabrication.base"),
         ("process = 'binary-masks'", "fabrication.base"),
         ("process = 'binary-masks'\nwafer = '5 mm'", "fabrication.wafer"),
+        ("process = 'binary-masks'\nwafer = '100 m'", "width in GDSII"),
         ("process = 'binary-masks'\nbias = '0.2 mm'", "fabrication.bias"),
         ("process = 'slm'\ncurve = 'short.csv'", "fabrication.max_phase_error"),
         ("process = 'slm'\npanel_pitch = '0.3 mm'", "fabrication.panel_pitch"),
@@ -122,4 +123,31 @@ fn a_broken_rule_is_refused_with_the_key_that_sets_it() {
     assert!(
         matches!(doubtful[..], [one] if one.severity == Severity::Marginal && one.measured == "0.4 mm")
     );
+}
+
+#[test]
+fn a_gap_must_hold_the_printed_reliefs_that_face_into_it() {
+    // The relief is 0.9 mm deep, and a base of 0.7 mm stands for 0.4 mm of air.
+    let states = |keys: &str, millimetres: f64| {
+        let job = Job::varied(keys, [7, 11], |network| network.gaps[1] = millimetres * 1e-3);
+        let findings = check(&job.design.network, &job.fabrication).into_iter();
+        let of_gap = findings.filter(|finding| finding.rule.starts_with("gap 2"));
+        of_gap.map(|finding| finding.severity).collect::<Vec<_>>()
+    };
+    let print = format!("{PRINT}\nbase = '0.7 mm'");
+    let face_to_face = format!("{print}\nreversed = 2");
+    assert_eq!(states(&print, 1.29), [Severity::Fail]);
+    assert_eq!(states(&print, 1.31), [Severity::Marginal]);
+    assert_eq!(states(&face_to_face, 1.79), [Severity::Fail]);
+    assert_eq!(states(&face_to_face, 2.71), [Severity::Ok]);
+    assert_eq!(states(&face_to_face, 0.0), [Severity::Marginal]);
+    assert_eq!(states(MASKS, 1.2), []);
+}
+
+#[test]
+fn without_a_wafer_no_diameter_is_demanded() {
+    let job = Job::new(MASKS, [7, 11]);
+    let findings = check(&job.design.network, &job.fabrication);
+    let limits = findings.iter().filter(|finding| finding.limit != "none set");
+    assert_eq!(limits.map(|finding| &finding.rule).collect::<Vec<_>>(), ["base"]);
 }
