@@ -82,8 +82,7 @@ pub fn light(network: &Network, evaluation: &Evaluation, plane: &Array3<f32>) ->
         let own = |index: usize| readout.detectors_of(class).any(|detector| detector == index);
         let boxes = readout.detectors.iter().enumerate().map(|(index, &area)| (area, own(index)));
         let shares = shares.mapv(|share| 100.0 * f64::from(share));
-        let shown =
-            Picture { boxes: boxes.collect(), ..Picture::new(shares.view(), "% on a pixel") };
+        let shown = Picture { boxes: boxes.collect(), ..Picture::new(shares.view(), "% a pixel") };
         let title = evaluation.class_names.get(class).map(|name| format!("Light for class {name}"));
         let title = title.unwrap_or("Light on the output plane".to_owned());
         picture(&format!("detector_plane_{}", class + 1), &title, shown)

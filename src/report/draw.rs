@@ -11,13 +11,14 @@ use std::ops::Range;
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
-const WIDTH: i32 = 520;
+/// Small beside the text, which then stays legible on a phone and in half a page's width.
+const WIDTH: i32 = 440;
 const TITLE: i32 = 32;
 const ROW: i32 = 22;
 /// The mean width of a letter, generously.
 const LETTER: i32 = 7;
 /// The longer side of a picture.
-const SIDE: i32 = 230;
+const SIDE: i32 = 190;
 const PAPER: &str = "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n";
 const INK: RGBColor = RGBColor(34, 34, 34);
 const GRID: RGBColor = RGBColor(228, 228, 228);
@@ -75,7 +76,7 @@ fn legend(lines: &Lines) -> Vec<(String, (i32, i32))> {
     let names = lines.series.iter().map(|series| &series.name);
     let (mut x, mut y) = (20, 0);
     let place = |name: &String| {
-        let name = fitted(name, 60);
+        let name = fitted(name, 54);
         let width = text_width(&name) + 40;
         if x > 20 && x + width > WIDTH {
             (x, y) = (20, y + ROW);
@@ -97,6 +98,9 @@ fn draw_lines(area: &Area, lines: &Lines) -> Drawn {
     let heights =
         points().map(|point| point.1).chain(bands).chain(lines.levels.iter().map(|l| l.1));
     let (across, up) = (spanning(points().map(|point| point.0), 0.02), spanning(heights, 0.05));
+    // There is no epoch or layer 1.5.
+    let counts = points().all(|point| point.0.fract() == 0.0);
+    let ticks = if counts { ((across.end - across.start) as usize + 1).min(7) } else { 7 };
     let mut chart = ChartBuilder::on(&area)
         .margin_right(18)
         .x_label_area_size(44)
@@ -107,12 +111,12 @@ fn draw_lines(area: &Area, lines: &Lines) -> Drawn {
         .max_light_lines(0)
         .bold_line_style(GRID)
         .label_style(font(12.0))
-        .x_labels(8)
+        .x_labels(ticks)
         .y_labels(7)
         .x_label_formatter(&tick)
         .y_label_formatter(&tick)
-        .x_desc(fitted(&lines.axes[0], 70))
-        .y_desc(fitted(&lines.axes[1], 40))
+        .x_desc(fitted(&lines.axes[0], 56))
+        .y_desc(fitted(&lines.axes[1], 34))
         .draw()?;
     for (index, (name, (x, y))) in legend(lines).into_iter().enumerate() {
         let colour = COLOURS[index % COLOURS.len()];
@@ -143,13 +147,14 @@ fn draw_lines(area: &Area, lines: &Lines) -> Drawn {
 }
 
 fn draw_bars(area: &Area, Bars { axis, bars, dots }: &Bars) -> Drawn {
-    let labels: Vec<String> = bars.iter().map(|bar| fitted(&bar.label, 36)).collect();
+    let labels: Vec<String> = bars.iter().map(|bar| fitted(&bar.label, 32)).collect();
     let left = 16 + labels.iter().map(|label| text_width(label)).max().unwrap_or(0);
     let ends = bars.iter().flat_map(|bar| bar.interval.into_iter().flatten().chain([bar.value]));
     let across = spanning(ends.chain((!dots).then_some(0.0)), 0.05);
     let mut chart = ChartBuilder::on(area)
         .margin_left(left)
         .margin_right(56)
+        .margin_bottom(4)
         .x_label_area_size(44)
         .build_cartesian_2d(across, 0.0..bars.len().max(1) as f64)?;
     chart
@@ -158,7 +163,7 @@ fn draw_bars(area: &Area, Bars { axis, bars, dots }: &Bars) -> Drawn {
         .bold_line_style(GRID)
         .disable_y_mesh()
         .label_style(font(12.0))
-        .x_labels(6)
+        .x_labels(((WIDTH - left) / 70) as usize)
         .x_label_formatter(&tick)
         .x_desc(axis)
         .draw()?;
@@ -231,19 +236,21 @@ fn draw_picture(area: &Area, picture: &Picture) -> Drawn<String> {
 }
 
 fn draw_matrix(area: &Area, Matrix { axes, labels, values }: &Matrix) -> Drawn<String> {
-    let (left, width, height) = (120, WIDTH - 140, 280);
+    let names: Vec<String> = labels[0].iter().map(|label| fitted(label, 13)).collect();
+    let left = 36 + names.iter().map(|name| text_width(name)).max().unwrap_or(0);
+    let (width, height) = (WIDTH - left - 12, 250);
     let (rows, columns) = values.dim();
     let middle =
         |index: usize, of: usize, side: i32| (2 * index as i32 + 1) * side / (2 * of as i32);
-    let legible = rows.max(columns) <= 14;
+    let legible = rows <= 14 && columns as i32 * 25 <= width;
     for ((row, column), &value) in values.indexed_iter().filter(|cell| legible && *cell.1 >= 0.05) {
         let style = font(11.0).pos(Pos::new(HPos::Center, VPos::Center));
         let style = style.color(if value > 55.0 { &BLACK } else { &WHITE });
         let at = (left + middle(column, columns, width), middle(row, rows, height));
         area.draw_text(&format!("{value:.1}"), &style, at)?;
     }
-    for (row, label) in labels[0].iter().enumerate().step_by(rows.div_ceil(14)) {
-        write(area, &fitted(label, 13), (left - 6, middle(row, rows, height)), HPos::Right)?;
+    for (row, label) in names.iter().enumerate().step_by(rows.div_ceil(14)) {
+        write(area, label, (left - 6, middle(row, rows, height)), HPos::Right)?;
     }
     let letters = (width / LETTER) as usize / columns.min(14);
     for (column, label) in labels[1].iter().enumerate().step_by(columns.div_ceil(14)) {
@@ -259,10 +266,10 @@ fn draw_matrix(area: &Area, Matrix { axes, labels, values }: &Matrix) -> Drawn<S
 /// The width, and the height below the title.
 fn size(figure: &Figure) -> (i32, i32) {
     match &figure.plot {
-        Plot::Lines(lines) => (WIDTH, 280 + legend_height(lines)),
-        Plot::Bars(bars) => (WIDTH, 50 + ROW * bars.bars.len().max(1) as i32),
+        Plot::Lines(lines) => (WIDTH, 250 + legend_height(lines)),
+        Plot::Bars(bars) => (WIDTH, 54 + ROW * bars.bars.len().max(1) as i32),
         Plot::Picture(_) => (SIDE + 20, SIDE + 40),
-        Plot::Matrix(_) => (WIDTH, 326),
+        Plot::Matrix(_) => (WIDTH, 296),
     }
 }
 

@@ -4,10 +4,14 @@ use super::figure::{Figure, Plot, write_figures};
 use crate::error::Result;
 use crate::files::write_bytes;
 use crate::table::Table;
+use crate::units::Dimension;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use std::path::Path;
 
+/// The page's name in an output folder.
 pub const PAGE: &str = "report.html";
+/// On a narrow screen, a table with more columns becomes a list for each row.
+const PHONE_COLUMNS: usize = 5;
 
 #[derive(Default)]
 pub struct Section {
@@ -21,13 +25,38 @@ pub struct Section {
     pub listing: Option<(&'static str, String)>,
 }
 
-fn table(table: &Table) -> Markup {
+/// Text in which no line ends between a number and its unit.
+fn unbroken(text: &str) -> Markup {
+    use Dimension::*;
+    let is_quantity = |number: &&str, next: &&str| {
+        let unit = next.trim_end_matches(['.', ',', ';', ':', ')']);
+        let measures = |kind: &Dimension| kind.unit_size(unit, Some(1.0)).is_some();
+        number.ends_with(|letter: char| letter.is_ascii_digit())
+            && [Length, Angle, Power, Time, Ratio].iter().any(measures)
+    };
+    let words: Vec<&str> = text.split(' ').collect();
     html! {
-        h3 { (table.heading) }
-        div.scroll { table {
-            @if table.has_header() { thead { tr { @for column in &table.columns { th { (column) } } } } }
-            tbody { @for row in &table.rows { tr { @for cell in row { td { (cell) } } } } }
-        } }
+        @for (index, run) in words.chunk_by(is_quantity).enumerate() {
+            @if index > 0 { " " }
+            @if let [word] = run { (word) } @else { span.quantity { (run.join(" ")) } }
+        }
+    }
+}
+
+fn table(table: &Table) -> Markup {
+    let is_wide = table.columns.len() > PHONE_COLUMNS;
+    html! {
+        div.table {
+            h3 { (unbroken(&table.heading)) }
+            table.wide[is_wide].facts[!table.has_header()] {
+                @if table.has_header() { thead { tr { @for column in &table.columns { th { (column) } } } } }
+                tbody { @for row in &table.rows { tr {
+                    @for (cell, column) in row.iter().zip(&table.columns) {
+                        td data-column=[is_wide.then_some(column)] { (unbroken(cell)) }
+                    }
+                } } }
+            }
+        }
     }
 }
 
@@ -47,22 +76,24 @@ pub fn write_page(title: &str, sections: &[Section], folder: &Path) -> Result<()
             }
             body {
                 h1 { (title) }
-                nav { @for section in sections { a href={ "#" (anchor(section)) } { (section.heading) } } }
+                @if sections.len() > 1 {
+                    nav { @for section in sections { a href={ "#" (anchor(section)) } { (section.heading) } } }
+                }
                 @for section in sections {
                     section id=(anchor(section)) {
                         h2 { (section.heading) }
-                        @for warning in &section.warnings { p.warning { (warning) } }
-                        @for paragraph in &section.paragraphs { p.finding { (paragraph) } }
+                        @for warning in &section.warnings { p.warning { (unbroken(warning)) } }
+                        @for paragraph in &section.paragraphs { p.finding { (unbroken(paragraph)) } }
                         @for shown in &section.tables { (table(shown)) }
                         div.figures {
                             @for (figure, svg) in section.figures.iter().zip(&mut drawn) {
                                 figure.small[matches!(figure.plot, Plot::Picture(_))] aria-label=(figure.title) {
                                     (PreEscaped(svg))
-                                    @if !figure.caption.is_empty() { figcaption { (figure.caption) } }
+                                    @if !figure.caption.is_empty() { figcaption { (unbroken(&figure.caption)) } }
                                 }
                             }
                         }
-                        @if !section.notes.is_empty() { ul { @for note in &section.notes { li { (note) } } } }
+                        @if !section.notes.is_empty() { ul { @for note in &section.notes { li { (unbroken(note)) } } } }
                         @if let Some((label, text)) = &section.listing { details { summary { (label) } pre { (text) } } }
                     }
                 }
@@ -71,4 +102,15 @@ pub fn write_page(title: &str, sections: &[Section], folder: &Path) -> Result<()
         }
     };
     write_bytes(&folder.join(PAGE), page.into_string())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_number_stays_with_its_unit_and_nothing_else_changes() {
+        assert_eq!(
+            super::unbroken("layer 2 is <b> (±0.1 mm), in 30 builds").into_string(),
+            "layer 2 is &lt;b&gt; <span class=\"quantity\">(±0.1 mm),</span> in 30 builds"
+        );
+    }
 }

@@ -6,7 +6,7 @@ use crate::design::errors::{ErrorKind, ErrorSource, Spread};
 use crate::score::Score;
 use crate::stats::{mean, share_interval};
 use crate::tolerance::{DIRECTIONS, DirectionSweep, Effect, ErrorMap, Findings, Point, Sweep};
-use crate::units::{Dimension, show_length, significant};
+use crate::units::{Dimension, counted, show_length, significant};
 use ndarray::Array2;
 
 const FLAT: &str =
@@ -54,7 +54,7 @@ pub fn sweeps(designs: &[(&str, &Findings)], merit: &str, references: &[Referenc
             levels: references.iter().map(|r| (r.name.clone(), 100.0 * r.accuracy)).collect(),
         };
         let caption = format!(
-            "Only the {} varies. The mean of {}, with the 10th to 90th percentile.",
+            "One error alone: the {}. The mean of {}, with the 10th to 90th percentile.",
             error.kind.meaning(),
             scan_effort(first)
         );
@@ -66,9 +66,10 @@ pub fn sweeps(designs: &[(&str, &Findings)], merit: &str, references: &[Referenc
 }
 
 pub fn scan_effort(findings: &Findings) -> String {
+    let builds = counted(findings.scan_trials, "build");
     match findings.monte_carlo.image_interval {
-        Some(_) => format!("{} builds on {} images", findings.scan_trials, findings.scan_images),
-        None => format!("{} builds", findings.scan_trials),
+        Some(_) => format!("{builds} on {}", counted(findings.scan_images, "image")),
+        None => builds,
     }
 }
 

@@ -7,7 +7,7 @@ use crate::stats::mean;
 use crate::table::{Table, facts, table};
 use crate::tolerance::compare::{Comparison, Entry};
 use crate::tolerance::{Budget, Effect, Findings, Limits, MonteCarlo, Sensitivity};
-use crate::units::{Dimension, show_length, show_share, significant};
+use crate::units::{Dimension, counted, show_length, show_share, significant};
 use crate::verify::{Ladder, Rung};
 
 pub(super) fn interval([low, high]: [f64; 2]) -> String {
@@ -36,6 +36,7 @@ pub(super) fn limits(limits: &Limits, merit: &str) -> String {
     set.collect::<Vec<_>>().join(" and ")
 }
 
+/// The geometry and the material.
 pub fn network(network: &Network) -> Table {
     let [rows, columns] = network.pixels;
     let mut gaps: Vec<String> = network.gaps.iter().map(|&gap| show_length(gap)).collect();
@@ -80,6 +81,7 @@ pub fn network(network: &Network) -> Table {
     )
 }
 
+/// Accuracy, efficiency and contrast with no errors.
 pub fn evaluation(evaluation: &Evaluation) -> Table {
     let score = &evaluation.score;
     if evaluation.images == 0 {
@@ -88,7 +90,7 @@ pub fn evaluation(evaluation: &Evaluation) -> Table {
     let source =
         evaluation.diagnosis.as_ref().map(|diagnosis| show_share(diagnosis.source_accuracy));
     facts(
-        &format!("On {} test images", evaluation.images),
+        &format!("On {}", counted(evaluation.images, "test image")),
         [
             ("Accuracy", with_interval(score.accuracy, evaluation.accuracy_interval)),
             ("Imported, in its own simulator", source.unwrap_or_default()),
@@ -98,6 +100,7 @@ pub fn evaluation(evaluation: &Evaluation) -> Table {
     )
 }
 
+/// A row for each rung. `merit` is what [`Network::merit`] gives.
 pub fn ladder(ladder: &Ladder, merit: &str) -> Table {
     let row = |(index, rung): (usize, &Rung)| {
         [
@@ -125,10 +128,10 @@ fn monte_carlo(study: &MonteCarlo, merit: &str) -> Table {
     });
     let images = study
         .image_interval
-        .map_or(String::new(), |_| format!(", each on {} images", study.images));
+        .map_or(String::new(), |_| format!(", on {} each", counted(study.images, "image")));
     let quantiles = [spread.p5, spread.p50, spread.p95].map(show_share).join(", ");
     facts(
-        &format!("{} simulated builds{images}", study.trials),
+        &format!("{}{images}", counted(study.trials, "simulated build")),
         [
             ("Errors", errors.collect::<Vec<_>>().join("; ")),
             ("With no errors", with_interval(study.nominal.accuracy, study.image_interval)),
@@ -201,12 +204,14 @@ fn budget(budget: &Budget, merit: &str) -> Table {
     table(&budget_outcome(budget, merit), ["Error", "tolerance", "what is held to it"], rows)
 }
 
+/// The Monte Carlo study, then the ranking and the budget if there are any.
 pub fn findings(findings: &Findings, merit: &str) -> Vec<Table> {
     let ranked = findings.sensitivity.as_ref().map(|ranked| sensitivity(findings, ranked, merit));
     let allowed = findings.budget.as_ref().map(|allowed| budget(allowed, merit));
     [monte_carlo(&findings.monte_carlo, merit)].into_iter().chain(ranked).chain(allowed).collect()
 }
 
+/// The designs side by side: without errors, with them, and with one layer moved.
 pub fn comparison(comparison: &Comparison, merit: &str) -> Vec<Table> {
     let designs = &comparison.designs;
     let design = |entry: &Entry| {
@@ -245,8 +250,8 @@ pub fn comparison(comparison: &Comparison, merit: &str) -> Vec<Table> {
     let errors =
         first.errors.iter().map(|error| format!("{} {}", error.label(), error.show_size()));
     let heading = format!(
-        "{} builds with the same draws of {}",
-        first.trials,
+        "{} with the same draws of {}",
+        counted(first.trials, "build"),
         errors.collect::<Vec<_>>().join("; ")
     );
     let columns = [
@@ -285,7 +290,7 @@ pub fn comparison(comparison: &Comparison, merit: &str) -> Vec<Table> {
             show_share(sweep.flat_accuracy),
         ])
     };
-    let heading = format!("One layer moved, on {} images", designs[0].study.scan_images);
+    let heading = format!("One layer moved, on {}", counted(designs[0].study.scan_images, "image"));
     let columns = ["Design", "in place", "moved by", "mean of four directions", "left flat"];
     tables.extend(
         Some(table(&heading, columns, designs.iter().filter_map(moved)))

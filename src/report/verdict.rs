@@ -8,7 +8,7 @@ use crate::score::Score;
 use crate::stats::share_interval;
 use crate::tolerance::compare::{Comparison, Entry};
 use crate::tolerance::{Findings, Limits};
-use crate::units::{show_length, show_share, significant};
+use crate::units::{counted, show_length, show_share, significant};
 use crate::verify::{MAKEABLE_PARTS, Verification};
 use serde::Serialize;
 
@@ -24,7 +24,9 @@ pub struct Verdict {
     pub warnings: Vec<String>,
     /// After the ladder's last rung and the mean loss to errors.
     pub expected_accuracy: f64,
+    /// The share of the input power on the right detector, after the same losses.
     pub expected_efficiency: f64,
+    /// Whole sentences, the headline first.
     pub findings: Vec<String>,
     /// Where the simulation may differ from the bench.
     pub caveats: Vec<String>,
@@ -128,9 +130,9 @@ impl Dossier<'_> {
     ) -> Vec<String> {
         let (study, merit) = (&findings.monte_carlo, self.design.network.merit());
         let mut lines = vec![format!(
-            "Yield: {} of {} simulated builds {} (95 % interval: {}).",
+            "Yield: {} of {} {} (95 % interval: {}).",
             percent(study.good_share),
-            study.trials,
+            counted(study.trials, "simulated build"),
             match self.limits {
                 Limits { accuracy: None, efficiency: None, contrast: None, .. } =>
                     "stay within 2 points of a perfect one".to_owned(),
@@ -175,6 +177,7 @@ impl Dossier<'_> {
         lines
     }
 
+    /// What the page opens with.
     pub fn verdict(&self) -> Verdict {
         let (network, evaluation) = (&self.design.network, self.evaluation);
         let perfect = self
