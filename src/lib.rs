@@ -1,27 +1,66 @@
-//! Takes a diffractive optical neural network from masks to the workshop.
+//! Takes a diffractive optical neural network from phase masks to the workshop: it trains or
+//! imports masks, finds how well they must be made and aligned, writes STL or GDSII, and simulates
+//! what those files hold.
 //!
-//! Inside the library lengths are metres and angles radians. Arrays are `[row, column]`, with x
-//! along the columns and y along the rows. A wave travels as `exp(+ikz)` and a layer multiplies
-//! it by `exp(+iφ)`.
+//! | To | Start at |
+//! |---|---|
+//! | Describe a job, from TOML or a built-in profile | [`profile::Profile`] |
+//! | Run its stages into a folder, as the `d2fab` command does | [`pipeline::Pipeline`] |
+//! | See the Fresnel numbers, the shop's rules and the cost first | [`pipeline::check()`] |
+//! | Put several designs under the same errors | [`pipeline::compare()`] |
+//! | Read the results | [`report::Verdict`], [`tolerance::Findings`], [`fab::Assembly`] |
+//! | [Simulate masks in memory](#simulate-in-memory) | [`design::Design`], [`engine::Engine`] |
 //!
-//! A [`profile::Profile`] describes a job, and a [`pipeline::Pipeline`] runs its stages as the
-//! command line does. Below them, an [`engine::Engine`] simulates any [`design::Design`] in memory.
+//! Lengths are metres, angles radians, and shares run from 0 to 1. Arrays are `[row, column]`,
+//! with x along the columns and y along the rows, and layers are counted from 0. A wave travels as
+//! `exp(+ikz)` and a layer multiplies it by `exp(+iφ)`. The library never prints: long work reports
+//! to a [`progress::Progress`], and every failure is an [`Error`] that names its remedy.
+//!
+//! The three programs below shrink a built-in profile, so that each runs in seconds with no
+//! download. The keys that they set are in the manual, under `docs/` in the package.
+//!
+//! # Print a terahertz stack
+//!
+//! `cargo run --release --example print_terahertz`
+//!
+#![doc = concat!("```no_run\n", include_str!("../docs/examples/print_terahertz.rs"), "```")]
+//!
+//! # Order masks for 10.6 µm
+//!
+//! `cargo run --release --example order_masks`
+//!
+#![doc = concat!("```no_run\n", include_str!("../docs/examples/order_masks.rs"), "```")]
+//!
+//! # Compare MDUNet with a cascade
+//!
+//! `cargo run --release --example compare_mdunet`
+//!
+#![doc = concat!("```no_run\n", include_str!("../docs/examples/compare_mdunet.rs"), "```")]
+//!
+//! # Simulate in memory
+//!
+//! Below the pipeline, nothing needs a folder. Here a single layer is made a lens.
 //!
 //! ```
-//! use d2fab::pipeline::{Existing, Pipeline};
-//! use d2fab::{engine::Engine, profile::Profile, progress::Silent};
+//! use d2fab::design::{Design, Parameter, Parameters};
+//! use d2fab::engine::{Engine, Scene, Stimuli};
+//! use d2fab::profile::Profile;
+//! use std::f64::consts::TAU;
 //!
-//! let small = ["data.train_images=600", "tolerance.trials=4", "tolerance.budget=false"];
-//! let profile = Profile::load("quickstart".as_ref(), &small.map(String::from))?;
-//! let out = tempfile::tempdir()?;
-//! let engine = Engine::default();
-//! let pipeline = Pipeline::new(profile, out.path(), Existing::MustMatch, engine, &Silent)?;
+//! let one_spot = ["optics.layers=1", "material=", "fabrication=", "detectors.corners=[[30, 30]]"];
+//! let network = Profile::built_in("quickstart")?.with(&one_spot)?.network;
+//! let mut design = Design { parameters: Parameters::neutral(&network), network: network.clone() };
 //!
-//! let study = pipeline.tolerance()?.monte_carlo;
-//! assert!(study.mean_accuracy > 0.5);
-//! pipeline.export()?;
-//! assert!(out.path().join("fab/layer_1.stl").exists());
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! let (engine, beam) = (Engine::default(), Stimuli::beam(&network));
+//! let on_detector = |design: &Design| engine.detect(&Scene::nominal(design), &beam)[[0, 0]];
+//! let flat = on_detector(&design);
+//!
+//! for ((row, column), phase) in design.parameters[Parameter::Phase(0)].indexed_iter_mut() {
+//!     let radius = network.pitch * f64::hypot(row as f64 - 32.0, column as f64 - 32.0);
+//!     *phase = (-TAU * radius.hypot(network.gaps[1]) / network.wavelength()) as f32;
+//! }
+//! assert!(on_detector(&design) > 20.0 * flat);
+//! # Ok::<(), d2fab::Error>(())
 //! ```
 
 // Each module uses only those above it.
@@ -40,6 +79,8 @@ pub mod process;
 
 pub mod design;
 
+// Its comments on the numerics refer to private counterparts.
+#[allow(rustdoc::private_intra_doc_links)]
 pub mod engine;
 
 pub mod arrays;

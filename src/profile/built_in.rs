@@ -13,6 +13,7 @@ pub const BUILT_IN: &[(&str, &str)] = profiles!(
     "mdunet-5" "mdunet-7" "mdunet-9" "mdunet-11" "cascade-5" "cascade-7" "cascade-9" "cascade-11"
 );
 
+/// The text of a built-in profile.
 pub fn built_in(name: &str) -> Option<&'static str> {
     BUILT_IN.iter().find(|profile| profile.0.eq_ignore_ascii_case(name)).map(|profile| profile.1)
 }

@@ -29,7 +29,7 @@ use crate::tolerance::ToleranceSettings;
 use crate::train::TrainSettings;
 use crate::verify::{Thick, VerifySettings};
 use document::Document;
-use section::Section;
+use section::{Section, suggest};
 use std::path::Path;
 
 /// Bytes; a profile with a thousand detectors has a fiftieth of this.
@@ -37,24 +37,44 @@ const LARGEST_PROFILE: u64 = 1 << 20;
 /// The most images, trials or epochs that a key may ask for.
 const MANY: usize = 100_000_000;
 
-/// A checked profile.
+/// A job: the network, its images, its training, how it is made and what is studied. Every key
+/// has been checked, and no image has been downloaded yet.
+///
+/// ```
+/// use d2fab::profile::Profile;
+///
+/// let profile = Profile::built_in("lwir")?.with(&["optics.layers=4", "optics.gaps=8 mm"])?;
+/// assert_eq!(profile.network.gaps, [8e-3; 5]);
+///
+/// let refusal = profile.with(&["optics.pitch=20"]).unwrap_err();
+/// assert!(refusal.to_string().contains("optics.pitch: 20 has no unit"));
+/// # Ok::<(), d2fab::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Profile {
     /// The file's name without its ending.
     pub name: String,
+    /// Fixes every random choice.
     pub seed: u64,
+    /// The geometry and the material.
     pub network: Network,
     /// `None` for masks that shape a beam.
     pub data: Option<DataSettings>,
+    /// `None` for masks that are only imported.
     pub train: Option<TrainSettings>,
+    /// `None` for masks that are trained from the start.
     pub import: Option<ImportSettings>,
     /// What imported masks were trained in.
     pub simulator: Simulator,
+    /// `None` for layers that are thin and continuous.
     pub fabrication: Option<Fabrication>,
+    /// The defaults, where the profile has no `[tolerance]`.
     pub tolerance: ToleranceSettings,
     /// Whether `run` includes the tolerance studies.
     pub asks_for_tolerance: bool,
+    /// How the ladder is climbed.
     pub verify: VerifySettings,
+    /// Accuracies from elsewhere, for the report's curves.
     pub references: Vec<Reference>,
     document: Document,
 }
@@ -81,9 +101,27 @@ impl Profile {
 
     /// Reads `text`, whose name and relative paths come from `path`.
     pub fn parse(text: &str, path: &Path, overrides: &[String]) -> Result<Self> {
-        let mut document = Document::parse(text, path)?;
+        Self::read(Document::parse(text, path)?, overrides)
+    }
+
+    /// One of [`BUILT_IN`], whatever files the working folder holds.
+    pub fn built_in(name: &str) -> Result<Self> {
+        let text = built_in(name).ok_or_else(|| {
+            let names: Vec<&str> = BUILT_IN.iter().map(|profile| profile.0).collect();
+            Error::Invalid(format!("{name}: no such built-in profile; {}", suggest(name, &names)))
+        })?;
+        Self::parse(text, name.as_ref(), &[])
+    }
+
+    /// This profile's text read again with more `section.key=value` overrides, as `--set` takes
+    /// them. Prefer it to changing a field, which is neither checked nor recorded in `design.npz`.
+    pub fn with(&self, overrides: &[&str]) -> Result<Self> {
+        Self::read(self.document.clone(), overrides)
+    }
+
+    fn read(mut document: Document, overrides: &[impl AsRef<str>]) -> Result<Self> {
         for assignment in overrides {
-            document.set(assignment)?;
+            document.set(assignment.as_ref())?;
         }
         let mut root = Section::root(&document);
         root.allow(&[
@@ -114,7 +152,7 @@ impl Profile {
             return Err(root.refuse("data", "missing; training needs [data] with source = \"mnist-sample\" or your own, and masks that exist need [import]"));
         }
         Ok(Self {
-            name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            name: document.path().file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             train: trains.then(|| train::read(&root, &network, &typical)).transpose()?,
             simulator: simulator(&root.child("import")?.child("simulator")?)?,
             tolerance: tolerance::read(&root, &network, &typical, seed)?,
