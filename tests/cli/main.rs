@@ -4,6 +4,7 @@ mod built_in;
 mod compare;
 mod desk;
 mod imports;
+mod manual;
 mod profiles;
 mod shards;
 mod shop;
