@@ -41,9 +41,7 @@ impl Catalogue {
         let refuse = |why: String| Error::Invalid(format!("{}: {why}", settings.source));
         let names = &self.class_names;
         if settings.classes.is_empty() {
-            let Some(name) = &self.lone_name else { return Ok((0..names.len()).collect()) };
-            let remedy = "correct its spelling, or list the classes to keep in data.classes";
-            return Err(format!("only one image has the label {name:?}; {remedy}").into());
+            return Ok((0..names.len()).collect());
         }
         let numbered = names.iter().all(|name| name.parse::<i64>().is_ok());
         let mut kept = Vec::new();
@@ -70,6 +68,10 @@ impl Catalogue {
     }
 
     pub fn images(self, settings: &DataSettings, split: Split, source: &Path) -> Result<Images> {
+        if let Some(name) = self.lone_name.as_ref().filter(|_| settings.classes.is_empty()) {
+            let remedy = "correct its spelling, or list the classes to keep in data.classes";
+            return Err(format!("only one image has the label {name:?}; {remedy}")).in_file(source);
+        }
         let mut renumbered = vec![None; self.class_names.len()];
         for (new, old) in self.kept(settings)?.into_iter().enumerate() {
             renumbered[old] = Some(new);
