@@ -7,7 +7,7 @@
 //! | Describe a job, from TOML or a built-in profile | [`profile::Profile`] |
 //! | Run its stages into a folder, as the `d2fab` command does | [`pipeline::Pipeline`] |
 //! | See the Fresnel numbers, the shop's rules and the cost first | [`pipeline::check()`] |
-//! | Put several designs under the same errors | [`pipeline::compare()`] |
+//! | Put several designs under the same errors | [`pipeline::Contest`] |
 //! | Read the results | [`report::Verdict`], [`tolerance::Findings`], [`fab::Assembly`] |
 //! | [Simulate masks in memory](#simulate-in-memory) | [`design::Design`], [`engine::Engine`] |
 //!

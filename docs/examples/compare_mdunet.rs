@@ -1,7 +1,7 @@
 // Puts a small MDUNet and a small cascade under the same draws of errors.
 
 use d2fab::engine::Engine;
-use d2fab::pipeline::{Contender, Existing, compare};
+use d2fab::pipeline::{Contender, Contest, Existing};
 use d2fab::profile::Profile;
 use d2fab::progress::Silent;
 use d2fab::report::{SHEET, differences, tables};
@@ -28,8 +28,9 @@ fn main() -> d2fab::Result<()> {
         let runs = vec![(Profile::built_in(name)?.with(SMALL)?, out.join(name))];
         contenders.push(Contender { name: name.to_owned(), runs });
     }
-    let (vote, engine) = (false, Engine::default());
-    let comparison = compare(&contenders, vote, out, Existing::MustMatch, &engine, &Silent)?;
+    let contest = Contest::new(contenders, Existing::MustMatch, Engine::default(), &Silent)?;
+    let vote = false;
+    let comparison = contest.compare(vote, out)?;
 
     for table in tables::comparison(&comparison, "accuracy") {
         println!("{table}");
