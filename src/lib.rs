@@ -79,8 +79,6 @@ pub mod process;
 
 pub mod design;
 
-// Its comments on the numerics refer to private counterparts.
-#[allow(rustdoc::private_intra_doc_links)]
 pub mod engine;
 
 pub mod arrays;

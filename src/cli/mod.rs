@@ -5,6 +5,7 @@ mod check;
 mod compare;
 mod init;
 mod inspect;
+mod man;
 mod skip_overrides;
 mod stages;
 mod submit;
@@ -94,7 +95,7 @@ fn run(command: Command) -> Result<Output> {
             clap_complete::generate(shell, &mut Cli::command(), "d2fab", out);
             Ok(())
         }),
-        Command::Man => generated(|out| clap_mangen::Man::new(Cli::command()).render(out)),
+        Command::Man => generated(|out| man::render(Cli::command(), out)),
     }
 }
 

@@ -36,44 +36,13 @@ impl Catalogue {
         })
     }
 
-    /// The classes that `settings` keeps, as indices.
-    fn kept(&self, settings: &DataSettings) -> Result<Vec<usize>> {
-        let refuse = |why: String| Error::Invalid(format!("{}: {why}", settings.source));
-        let names = &self.class_names;
-        if settings.classes.is_empty() {
-            return Ok((0..names.len()).collect());
-        }
-        let numbered = names.iter().all(|name| name.parse::<i64>().is_ok());
-        let mut kept = Vec::new();
-        for class in &settings.classes {
-            let by_number = || class.parse().ok().filter(|&at| !numbered && at < names.len());
-            let by_name = names.iter().position(|name| name == class);
-            let loosely = || names.iter().position(|name| name.eq_ignore_ascii_case(class));
-            match by_name.or_else(loosely).or_else(by_number) {
-                Some(index) if !kept.contains(&index) => kept.push(index),
-                Some(_) => return Err(refuse(format!("data.classes lists {class:?} twice"))),
-                None => {
-                    let known = some_of(names);
-                    return Err(refuse(format!(
-                        "data.classes: there is no {class:?} among {known}"
-                    )));
-                }
-            }
-        }
-        Ok(kept)
-    }
-
-    pub fn class_names(&self, settings: &DataSettings) -> Result<Vec<String>> {
-        Ok(self.kept(settings)?.iter().map(|&class| self.class_names[class].clone()).collect())
-    }
-
     pub fn images(self, settings: &DataSettings, split: Split, source: &Path) -> Result<Images> {
         if let Some(name) = self.lone_name.as_ref().filter(|_| settings.classes.is_empty()) {
             let remedy = "correct its spelling, or list the classes to keep in data.classes";
             return Err(format!("only one image has the label {name:?}; {remedy}")).in_file(source);
         }
         let mut renumbered = vec![None; self.class_names.len()];
-        for (new, old) in self.kept(settings)?.into_iter().enumerate() {
+        for (new, old) in kept(&self.class_names, settings)?.into_iter().enumerate() {
             renumbered[old] = Some(new);
         }
         let mut indices = match self.undivided {
@@ -90,8 +59,36 @@ impl Catalogue {
         }
         Ok(Images {
             labels: indices.iter().filter_map(|&index| renumbered[self.labels[index]]).collect(),
-            class_names: self.class_names(settings)?,
+            class_names: kept_names(&self.class_names, settings)?,
             pixels: self.pictures.read(&indices, settings).in_file(source)?,
         })
     }
+}
+
+/// The classes among `names` that `settings` keeps, as indices.
+fn kept(names: &[String], settings: &DataSettings) -> Result<Vec<usize>> {
+    let refuse = |why: String| Error::Invalid(format!("{}: {why}", settings.source));
+    if settings.classes.is_empty() {
+        return Ok((0..names.len()).collect());
+    }
+    let numbered = names.iter().all(|name| name.parse::<i64>().is_ok());
+    let mut kept = Vec::new();
+    for class in &settings.classes {
+        let by_number = || class.parse().ok().filter(|&at| !numbered && at < names.len());
+        let by_name = names.iter().position(|name| name == class);
+        let loosely = || names.iter().position(|name| name.eq_ignore_ascii_case(class));
+        match by_name.or_else(loosely).or_else(by_number) {
+            Some(index) if !kept.contains(&index) => kept.push(index),
+            Some(_) => return Err(refuse(format!("data.classes lists {class:?} twice"))),
+            None => {
+                let known = some_of(names);
+                return Err(refuse(format!("data.classes: there is no {class:?} among {known}")));
+            }
+        }
+    }
+    Ok(kept)
+}
+
+pub(super) fn kept_names(names: &[String], settings: &DataSettings) -> Result<Vec<String>> {
+    Ok(kept(names, settings)?.iter().map(|&class| names[class].clone()).collect())
 }

@@ -36,15 +36,20 @@ pub fn load(settings: &DataSettings, split: Split, progress: &dyn Progress) -> R
     layout.open(settings, split)?.images(settings, split, Path::new(&name))
 }
 
-/// How many classes there are. Only a path is opened to find out.
+/// The classes in the order of their detectors. Only a path is opened to find out.
+pub fn class_names(settings: &DataSettings) -> Result<Vec<String>> {
+    let all = match &settings.source {
+        Source::Sample => Known::Mnist.class_names(),
+        Source::Known(known) => known.class_names(),
+        Source::Path(path) => Layout::detect(path)?.open(settings, Split::Test)?.class_names,
+    };
+    catalogue::kept_names(&all, settings)
+}
+
 pub fn class_count(settings: &DataSettings) -> Result<usize> {
-    match &settings.source {
-        _ if !settings.classes.is_empty() => Ok(settings.classes.len()),
-        Source::Sample | Source::Known(_) => Ok(10),
-        Source::Path(path) => {
-            let catalogue = Layout::detect(path)?.open(settings, Split::Test)?;
-            Ok(catalogue.class_names(settings)?.len())
-        }
+    match settings.classes.len() {
+        0 => Ok(class_names(settings)?.len()),
+        listed => Ok(listed),
     }
 }
 

@@ -74,7 +74,6 @@ impl<'a> Stimuli<'a> {
         self.network.input.object(self.pixels.index_axis(Axis(0), image))
     }
 
-    /// Σ |u|² over the samples that leave the input plane for one image.
     pub(super) fn power(&self, image: usize) -> f32 {
         let dot = |values: Array2<f32>| values.flatten().dot(&self.beam.flatten());
         let inside = match self.network.input.encoding {
@@ -85,7 +84,7 @@ impl<'a> Stimuli<'a> {
         (inside + self.surround) * self.network.samples_per_pixel.pow(2) as f32
     }
 
-    /// [`power`](Self::power) for every image.
+    /// Σ |u|² over the samples that leave the input plane, for every image.
     pub fn powers(&self) -> &[f32] {
         // Not `get_or_init`: a thread that waits on it could be handed the work that fills it.
         if self.powers.get().is_none() {

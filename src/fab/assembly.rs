@@ -36,10 +36,11 @@ fn exact_like(metres: f64, like: f64) -> String {
 impl Assembly {
     pub(super) fn new(design: &Design, fabrication: &Fabrication, objects: &Images) -> Self {
         let (network, process) = (&design.network, &fabrication.process);
+        let class =
+            |label: usize| objects.class_names.get(label).cloned().unwrap_or(label.to_string());
         let object = |(index, &label): (usize, &usize)| {
             let ending = if let Process::Print(_) = process { "stl" } else { "gds" };
-            let class = objects.class_names.get(label).cloned().unwrap_or(label.to_string());
-            [format!("object_{}.{ending}", index + 1), class]
+            [format!("object_{}.{ending}", index + 1), class(label)]
         };
         let doubtful =
             check(network, fabrication).into_iter().filter(|f| f.severity != Severity::Ok);
@@ -47,7 +48,7 @@ impl Assembly {
             layers(network, process),
             spacings(network, process),
             etches(network, process),
-            windows(network),
+            windows(network, class),
             other_optics(design),
             table("Test objects", ["File", "Class"], objects.labels.iter().enumerate().map(object)),
             table(
@@ -125,12 +126,14 @@ fn etches(network: &Network, process: &Process) -> Table {
     table("Etches", ["Mask", "GDS layers", "Depth"], (1..=masks.map_or(0, |m| m.count)).map(row))
 }
 
-fn windows(network: &Network) -> Table {
+fn windows(network: &Network, class: impl Fn(usize) -> String) -> Table {
     let readout = &network.readout;
     let name = |index: usize| match readout.scheme {
-        Scheme::Conventional => format!("detector of class {index}"),
-        Scheme::Differential if index < readout.classes => format!("detector + of class {index}"),
-        Scheme::Differential => format!("detector − of class {}", index - readout.classes),
+        Scheme::Conventional => format!("detector of class {}", class(index)),
+        Scheme::Differential if index < readout.classes => {
+            format!("detector + of class {}", class(index))
+        }
+        Scheme::Differential => format!("detector − of class {}", class(index - readout.classes)),
         Scheme::Hybrid => format!("camera region {index}"),
     };
     let detectors = readout.detectors.iter().enumerate().filter(|_| network.classifies());

@@ -20,7 +20,7 @@ use std::f32::consts::TAU;
 use std::path::Path;
 
 /// Writes the design's files into `dir`, in place of an earlier export's.
-/// After a failure, `dir` is as it was.
+/// `objects` may hold no image, and still name the classes. After a failure, `dir` is as it was.
 pub fn export(
     design: &Design,
     fabrication: &Fabrication,

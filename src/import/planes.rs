@@ -182,11 +182,14 @@ impl Cutter<'_> {
         if let Some(index) = values.iter().position(|value| !value.is_finite()) {
             let what = if values[index].is_nan() { "NaN" } else { "infinite" };
             return Err(format!(
-                "row {}, column {} (counted from 0) is {what}, and {} values in all are not \
-                 finite; if training diverged, use an earlier checkpoint",
+                "row {}, column {} (counted from 0) is {what}, and the mask has {} \
+                 that cannot be used; if training diverged, use an earlier checkpoint",
                 corner[0] + index / shape[1],
                 corner[1] + index % shape[1],
-                values.iter().filter(|value| !value.is_finite()).count()
+                crate::units::counted(
+                    values.iter().filter(|value| !value.is_finite()).count(),
+                    "value"
+                )
             )
             .into());
         }

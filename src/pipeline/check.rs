@@ -20,6 +20,7 @@ pub struct Gap {
     pub connectivity: f64,
 }
 
+/// What [`check`] finds.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Check {
     pub gaps: Vec<Gap>,

@@ -2,7 +2,7 @@
 
 use super::{Pipeline, once};
 use crate::data::{Images, Source, Split};
-use crate::design::{Archive, Design};
+use crate::design::{Archive, Design, Parameters};
 use crate::error::{Error, InFile, Result};
 use crate::files::file_checksum;
 use crate::import;
@@ -42,7 +42,7 @@ fn listed(changes: &[&Change]) -> String {
 }
 
 fn changed_files(archive: &Archive, files: &str) -> Result<Option<Change>> {
-    let key = "the contents of data.source or import.files".to_owned();
+    let key = "the contents of data.source, import.files or train.start".to_owned();
     let change = Change { key, was: None, now: None, reach: Reach::Training };
     Ok((archive.text(TRAINING_FILES)? != files).then_some(change))
 }
@@ -86,6 +86,7 @@ impl Pipeline<'_> {
         })
     }
 
+    /// The masks of [`made`](Self::made), in the profile's network.
     pub fn design(&self) -> Result<&Design> {
         Ok(&self.made()?.design)
     }
@@ -142,10 +143,13 @@ impl Pipeline<'_> {
         self.profile.data.as_ref().is_some_and(|data| matches!(data.source, Source::Path(_)))
     }
 
-    /// A checksum of the training images, if they are the user's own, and of the imported masks.
+    /// A checksum of the training images, if they are the user's own, and of the first masks.
     fn training_files(&self, images: Option<&Images>) -> String {
         let own = images.filter(|_| self.has_own_images());
-        own.map_or(String::new(), Images::checksum) + &self.import_identity()
+        let start = self.profile.train.as_ref().and_then(|train| train.start.as_ref());
+        own.map_or(String::new(), Images::checksum)
+            + &self.import_identity()
+            + &start.and_then(|file| file_checksum(file).ok()).unwrap_or_default()
     }
 
     fn make(&self) -> Result<Archive> {
@@ -187,6 +191,30 @@ impl Pipeline<'_> {
         Ok(None)
     }
 
+    /// Every parameter of the design at `path`. Masks for other gaps or light are a fair start.
+    fn starting_parameters(&self, path: &Path) -> Result<Parameters> {
+        let refuse = |why| {
+            Error::Invalid(format!(
+                "train.start: {why}. Give the design.npz of the same network, in another output folder"
+            ))
+        };
+        if path.canonicalize().is_ok_and(|path| {
+            self.out.join("design.npz").canonicalize().is_ok_and(|own| own == path)
+        }) {
+            return Err(refuse("this run would replace the file that it starts from".to_owned()));
+        }
+        let archive = Archive::open(path).map_err(|why| refuse(why.to_string()))?;
+        let (changes, _) = self.profile.changes_since(&archive.text("profile")?, path)?;
+        let other =
+            |change: &&Change| change.key == "optics.layers" || change.key.starts_with("network.");
+        match Vec::from_iter(changes.iter().filter(other)).as_slice() {
+            [] => {
+                archive.parameters("", &self.profile.network).map_err(|why| refuse(why.to_string()))
+            }
+            changes => Err(refuse(format!("{} differs in {}", path.display(), listed(changes)))),
+        }
+    }
+
     fn train(
         &self,
         settings: &TrainSettings,
@@ -199,11 +227,13 @@ impl Pipeline<'_> {
             .ok_or_else(|| Error::Invalid("training needs [data]".into()))?;
         let files = self.training_files(Some(&images));
         let validation = settings.hold_out(&mut images)?;
+        let first = match (imported, &settings.start) {
+            (Some(design), _) => design.parameters,
+            (None, Some(path)) => self.starting_parameters(path)?,
+            (None, None) => settings.initial(network, seed),
+        };
         let start = self.checkpoint(&files)?.unwrap_or_else(|| {
-            Checkpoint::new(imported.unwrap_or_else(|| Design {
-                network: network.clone(),
-                parameters: settings.initial(network, seed),
-            }))
+            Checkpoint::new(Design { network: network.clone(), parameters: first })
         });
         self.progress.note(&format!(
             "training on {} images, with {} held out for validation",

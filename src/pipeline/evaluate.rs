@@ -17,6 +17,7 @@ impl Pipeline<'_> {
         format!("{} {:?} {}", self.test_identity(), self.profile.simulator, self.import_identity())
     }
 
+    /// Accuracy, efficiency and confusion on the test images, with the material and the process.
     pub fn evaluate(&self) -> Result<Evaluation> {
         self.stage("evaluate", &self.evaluation_inputs(), Redo::IfFilesAreMissing, |folder| {
             let (design, images) = (self.design()?, self.test_images()?);

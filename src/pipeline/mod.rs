@@ -55,7 +55,7 @@ fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
 }
 
 impl<'a> Pipeline<'a> {
-    /// With the folder to itself.
+    /// Takes the folder `out` for itself. `existing` says what becomes of a design that is there.
     pub fn new(
         profile: Profile,
         out: &Path,
@@ -66,6 +66,7 @@ impl<'a> Pipeline<'a> {
         Self::open(profile, out, existing, Access::Alone, engine, progress)
     }
 
+    /// As [`new`](Self::new), for commands that share a folder.
     pub fn open(
         profile: Profile,
         out: &Path,
@@ -89,6 +90,7 @@ impl<'a> Pipeline<'a> {
         })
     }
 
+    /// The output folder.
     pub fn out(&self) -> &Path {
         &self.out
     }

@@ -2,7 +2,7 @@
 
 use super::Pipeline;
 use super::stage::{Redo, files_in};
-use crate::data::Images;
+use crate::data::{self, Images};
 use crate::design::Design;
 use crate::engine::Scene;
 use crate::error::{Error, Result};
@@ -42,10 +42,11 @@ impl Pipeline<'_> {
 
     fn write_files(&self, fabrication: &Fabrication, redo: Redo) -> Result<Assembly> {
         let objects = if fabrication.objects > 0 { self.test_identity() } else { String::new() };
-        self.stage(FOLDER, &format!("{fabrication:?} {objects}"), redo, |folder| {
+        let names = self.profile.data.as_ref().map(data::class_names).transpose()?;
+        self.stage(FOLDER, &format!("{fabrication:?} {objects} {names:?}"), redo, |folder| {
             let images = if fabrication.objects > 0 { self.test_images()? } else { None };
-            let objects =
-                images.map_or_else(Images::default, |images| images.first(fabrication.objects));
+            let none = Images { class_names: names.unwrap_or_default(), ..Images::default() };
+            let objects = images.map_or(none, |images| images.first(fabrication.objects));
             fab::export(self.design()?, fabrication, &objects, folder)
         })
     }

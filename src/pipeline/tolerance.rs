@@ -67,6 +67,7 @@ impl Pipeline<'_> {
         format!("{} {settings:?}", self.test_identity())
     }
 
+    /// The studies that the profile's `[tolerance]` asks for.
     pub fn tolerance(&self) -> Result<Findings> {
         let settings = &self.profile.tolerance;
         self.stage("tolerance", &self.study_inputs(settings), Redo::IfFilesAreMissing, |folder| {

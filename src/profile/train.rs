@@ -27,6 +27,7 @@ pub fn read(root: &Section, network: &Network, typical: &[ErrorSource]) -> Resul
         "efficiency",
         "smoothness",
         "phase_limit",
+        "start",
         "initial_noise",
         "for_process",
         "errors",
@@ -56,6 +57,9 @@ pub fn read(root: &Section, network: &Network, typical: &[ErrorSource]) -> Resul
             "needs a detector for each class; remove it, or change detectors.readout",
         ));
     }
+    if section.has("start") && root.has("import") {
+        return Err(section.refuse("start", "and [import] both give the first masks; remove one"));
+    }
     Ok(TrainSettings {
         epochs: section.count("epochs", 1..=100_000)?.unwrap_or(defaults.epochs),
         batch: section.count("batch", 1..=MANY)?.unwrap_or(defaults.batch),
@@ -67,6 +71,7 @@ pub fn read(root: &Section, network: &Network, typical: &[ErrorSource]) -> Resul
         distortion: section.number("distortion", 0.0..=0.25)?.unwrap_or(defaults.distortion),
         loss,
         phase_limit: section.choice("phase_limit", &PHASE_LIMITS)?.unwrap_or_default(),
+        start: section.path("start")?,
         initial_noise: section
             .signed("initial_noise", Dimension::Angle)?
             .map_or(defaults.initial_noise, f64::abs),

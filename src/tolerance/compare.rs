@@ -42,6 +42,7 @@ pub struct Vote {
     pub accuracy: f64,
 }
 
+/// The designs in the order given, and their vote if one was asked for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
     pub designs: Vec<Entry>,

@@ -22,6 +22,7 @@ use sampler::Round;
 use schedule::Schedule;
 use serde::{Deserialize, Serialize};
 use std::f32::consts::{PI, TAU};
+use std::path::PathBuf;
 
 /// Training's draws are numbered from here, so that no study meets one of them again.
 const FIRST_DRAW: u64 = 1 << 62;
@@ -41,7 +42,9 @@ pub struct TrainSettings {
     pub distortion: f64,
     pub loss: Loss,
     pub phase_limit: PhaseLimit,
-    /// The first phases are uniform within ± this many radians of π.
+    /// A design file whose parameters training starts from.
+    pub start: Option<PathBuf>,
+    /// Without `start`, the first phases are uniform within ± this many radians of π.
     pub initial_noise: f64,
     /// Whether the material, the levels and the base are in the loop.
     pub for_process: bool,
@@ -60,6 +63,7 @@ impl Default for TrainSettings {
             distortion: 0.0,
             loss: Loss::default(),
             phase_limit: PhaseLimit::None,
+            start: None,
             initial_noise: 0.1,
             for_process: true,
             errors: ErrorModel::default(),

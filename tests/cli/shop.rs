@@ -48,3 +48,12 @@ fn files_that_are_not_read_back_are_held_against_the_manifest() {
     );
     desk.fails(1, "verify job.toml", &["layer_1_height.npy"]);
 }
+
+#[test]
+fn the_assembly_sheet_gives_each_detector_the_name_of_its_class() {
+    let desk = Desk::new();
+    desk.run("export job.toml --set data.classes=[8,3]");
+    let sheet = text(&desk.read("outputs/job/fab/assembly.txt"));
+    let classes = sheet.split("detector of class ").skip(1).map(|rest| &rest[..1]);
+    assert_eq!(Vec::from_iter(classes), ["8", "3"]);
+}

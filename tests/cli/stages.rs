@@ -170,3 +170,39 @@ fn files_of_one_layer_each_get_one_draft_in_numeric_order() {
     let unlike = desk.json("inspect 9.npy outputs/job/masks/masks.mat");
     assert!(unlike["profile"].is_null() && unlike["files"][1]["profile"].is_string());
 }
+
+#[test]
+fn training_can_start_from_every_parameter_of_another_design() {
+    let desk = Desk::new();
+    let job = "job.toml --set network.activation=prelu --set detectors.readout=hybrid --set detectors.size=16";
+    let first = desk.json(&format!("evaluate {job} --out first"));
+    let start = "--set train.start=first/design.npz";
+    let again = desk.json(&format!("evaluate {job} {start} --set train.learning_rate=1e-9"));
+    assert_eq!(again["confusion"], first["confusion"]);
+    assert!((number(&again["contrast"]) - number(&first["contrast"])).abs() < 1e-4);
+
+    desk.fails(
+        2,
+        &format!("train {job} {start} --out first --retrain"),
+        &["train.start", "replace"],
+    );
+    desk.fails(
+        2,
+        &format!("train {job} {start} --set optics.layers=3 --out deep"),
+        &["train.start"],
+    );
+    desk.fails(
+        2,
+        &format!("train {job} {start} --set optics.layers=1 --out flat"),
+        &["train.start"],
+    );
+}
+
+#[test]
+fn the_man_page_holds_every_command_with_its_options() {
+    let page = Desk::new().run("man").0;
+    let section =
+        |name: &str| page.split(".SS d2fab ").find(|part| part.starts_with(name)).unwrap();
+    assert!(section("run").contains("keep\\-design"));
+    assert!(section("submit tolerance").contains("shards"));
+}

@@ -1,7 +1,7 @@
 //! The other tests run on the widest vectors that the machine has. These hold the narrower ones to those.
 
 use super::Cpu;
-use crate::design::{Design, Parameters};
+use crate::design::{Design, Parameter, Parameters};
 use crate::engine::backend::AnyBackend;
 use crate::engine::{Engine, Loss, Scene, Stimuli};
 use crate::profile::Profile;
@@ -25,10 +25,11 @@ fn results(level: Level, profile: &Profile) -> Vec<Array2<f32>> {
     let engine = Engine { backend: Arc::new(AnyBackend::Cpu(Cpu::new(level))) };
     let (network, mut random) = (profile.network.clone(), stream("lanes", &[]));
     let mut parameters = Parameters::neutral(&network);
-    parameters
-        .0
-        .values_mut()
-        .for_each(|values| values.mapv_inplace(|_| random.random_range(0.2..0.9)));
+    for (name, values) in &mut parameters.0 {
+        // A high threshold would let no light through.
+        let most = if let Parameter::Activation(_) = name { 0.05 } else { 0.9 };
+        values.mapv_inplace(|_| most * random.random_range(0.2..1.0));
+    }
     let images = Array3::from_shape_simple_fn([2, 5, 7], || random.random::<f32>());
     let (draw, stimuli) =
         (profile.tolerance.errors.draw(&network, 1, 0), Stimuli::new(&network, images.view()));

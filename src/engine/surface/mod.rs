@@ -218,7 +218,7 @@ pub fn repeat<T: Copy>(pixels: Array2<T>, samples: usize) -> Array2<T> {
     Array2::from_shape_vec([rows * samples, columns * samples], values).expect("the lengths match")
 }
 
-/// The adjoint of [`repeat`].
+/// The sum over each square of `samples` × `samples`: the adjoint of flat pixels.
 pub fn sum_blocks<T: ndarray::LinalgScalar + std::ops::AddAssign>(
     values: Array2<T>,
     samples: usize,
