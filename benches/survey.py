@@ -46,6 +46,7 @@ source = "images"
 name = "veroblackplus"
 [fabrication]
 preset = "polyjet"
+build_size = "1 m"
 [tolerance]
 trials = {job.trials}
 sensitivity = false

@@ -38,34 +38,37 @@ fn arguments(first: &[String], options: &Options, profiles: &[PathBuf]) -> Resul
     Ok(words)
 }
 
-/// Only for the jobs that make a design.
-fn retrain(options: &Options) -> Vec<String> {
-    Vec::from_iter(options.retrain.then(|| "--retrain".into()))
+/// Done now and not by the jobs: beside a killed one, the old design would pass for the new.
+fn sets_designs_aside(options: &Options, queue: &Queue) -> bool {
+    options.retrain && !queue.dry_run
 }
 
-fn study(Stage { profile: path, options }: &Stage, shards: u16) -> Result<Work> {
+fn study(Stage { profile: path, options }: &Stage, shards: u16, queue: &Queue) -> Result<Work> {
     let profile = Profile::load(path, &options.overrides)?;
     let maker = if profile.train.is_some() { "train" } else { "import" };
     let (out, terminal) = (options.out_for(&profile), Terminal::default());
-    let existing = options.existing(Existing::MustMatch);
-    let pipeline =
-        Pipeline::open(profile, &out, existing, Access::Glance, Engine::default(), &terminal)?;
-    let call = |command, first: &[String]| {
-        Ok((command, arguments(first, options, std::slice::from_ref(path))?))
-    };
+    let existing = options.existing(Existing::MustFit);
+    let aside = sets_designs_aside(options, queue);
+    let access = if aside { Access::Alone } else { Access::Glance };
+    let pipeline = Pipeline::open(profile, &out, existing, access, Engine::default(), &terminal)?;
+    let shards_to_run = pipeline.shards_to_run(shards)?;
+    aside.then(|| pipeline.set_design_aside()).transpose()?;
+    let call = |command| Ok((command, arguments(&[], options, std::slice::from_ref(path))?));
     Ok(Work {
-        design: (!pipeline.has_design()?).then(|| call(maker, &retrain(options))).transpose()?,
-        task: call("tolerance", &[])?,
-        shards_to_run: pipeline.shards_to_run(shards)?,
-        merge: call("merge", &[])?,
+        design: (!pipeline.has_design()?).then(|| call(maker)).transpose()?,
+        task: call("tolerance")?,
+        shards_to_run,
+        merge: call("merge")?,
         shards,
         out,
     })
 }
 
-fn comparison(given: &Compare) -> Result<Work> {
+fn comparison(given: &Compare, queue: &Queue) -> Result<Work> {
     let (options, terminal) = (&given.options, Terminal::default());
     let contest = compare::contest(given, Engine::default(), &terminal)?;
+    let shards_to_run = contest.trainings_to_run()?;
+    sets_designs_aside(options, queue).then(|| contest.set_designs_aside()).transpose()?;
     let mut variants = vec![format!("--seeds={}", given.seeds)];
     variants.extend(given.vary.iter().map(|vary| format!("--vary={vary}")));
     variants.extend(given.also.iter().map(|also| format!("--also={also}")));
@@ -77,9 +80,9 @@ fn comparison(given: &Compare) -> Result<Work> {
     Ok(Work {
         out: compare::folder(options).to_owned(),
         design: None,
-        task: call(retrain(options))?,
+        task: call(Vec::new())?,
         shards: contest.trainings().try_into().map_err(too_many)?,
-        shards_to_run: contest.trainings_to_run()?,
+        shards_to_run,
         merge: call(vec!["--merge".into()])?,
     })
 }
@@ -127,9 +130,11 @@ fn queued(jobs: &mut [Job], campaign: &Campaign) -> Result<Vec<String>> {
 pub fn run(submit: &Submit) -> Result<Output> {
     let (work, options, queue) = match submit {
         Submit::Tolerance { stage, shards, queue } => {
-            (study(stage, *shards)?, &stage.options, queue)
+            (study(stage, *shards, queue)?, &stage.options, queue)
         }
-        Submit::Compare { compare, queue } => (comparison(compare)?, &compare.options, queue),
+        Submit::Compare { compare, queue } => {
+            (comparison(compare, queue)?, &compare.options, queue)
+        }
     };
     let campaign = campaign(work, options, queue)?;
     let mut jobs = campaign.jobs()?;

@@ -113,6 +113,12 @@ fn from_file(path: &Path, settings: &DataSettings) -> Fallible<Grey> {
     let picture = decode_picture(&arrays::read_bytes(path)?)?;
     let shape = [picture.height() as usize, picture.width() as usize];
     let color = picture.color();
+    if color.has_alpha() && picture.to_luma_alpha8().pixels().any(|pixel| pixel[1] < u8::MAX) {
+        return Err(
+            "it has transparent pixels, which could be dark or light; save it on its background"
+                .into(),
+        );
+    }
     let full = match color.bytes_per_pixel() / color.channel_count() {
         1 => 255.0,
         2 => 65_535.0,

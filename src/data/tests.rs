@@ -190,6 +190,10 @@ fn each_folder_of_pictures_is_a_class() {
     let divided = root.path().join("divided");
     assert!(refusal(&divided, "").contains("tall.png: it is 3 × 2 and the first is 2 × 3"));
     assert_eq!(both(&divided, "image_size = [5, 7]")[0].pixels.dim(), (4, 5, 7));
+
+    let clear = image::RgbaImage::from_pixel(3, 2, image::Rgba([255, 255, 255, 0]));
+    clear.save(divided.join("train/9/tall.png")).unwrap();
+    assert!(refusal(&divided, "").contains("tall.png: it has transparent pixels"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The impulse response of a hop, sampled at the lags that two apertures can have.
 
-use super::{Path, Shape};
+use super::{Path, Shape, product};
 use ndarray::{Array2, Zip};
 use num_complex::{Complex32, Complex64};
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
@@ -181,7 +181,8 @@ fn from_spectrum(
         narrow(transfer(nodes[0][row].0, nodes[1][column].0))
     });
     let parts = spectrum.view().split_complex();
-    let [re, im] = [parts.re, parts.im].map(|part| down.dot(&part).dot(&across.t()));
+    let [re, im] =
+        [parts.re, parts.im].map(|part| product(product(down.view(), part).view(), across.t()));
     Zip::from(&re).and(&im).map_collect(|&re, &im| Complex32::new(re, im))
 }
 

@@ -1,6 +1,7 @@
 //! What can be said of a profile before any work: its optics, its buildability and its cost.
 
 use super::cost::{Cost, costs};
+use super::start::first_parameters;
 use crate::design::Network;
 use crate::error::Result;
 use crate::fab::{self, Finding};
@@ -46,10 +47,11 @@ fn gap(network: &Network, index: usize) -> Gap {
 /// Also reads any masks and local data, so that their faults show now. Nothing is downloaded.
 pub fn check(profile: &Profile) -> Result<Check> {
     let network = &profile.network;
-    profile
-        .import
-        .iter()
-        .try_for_each(|settings| import::parameters(settings, network).map(drop))?;
+    match (&profile.train, &profile.import) {
+        (Some(train), _) if train.start.is_some() => drop(first_parameters(profile, train)?),
+        (_, Some(settings)) => drop(import::parameters(settings, network)?),
+        _ => {}
+    }
     Ok(Check {
         gaps: (0..network.gaps.len()).map(|index| gap(network, index)).collect(),
         rules: profile

@@ -1,13 +1,13 @@
 //! Several designs under the same draws of errors.
 
-use super::stage::Redo;
+use super::stage::{Redo, SUMMARY, remove_stale};
 use super::{Access, Existing, Pipeline, common_ground};
 use crate::engine::Engine;
 use crate::error::{Error, InFile, Result};
 use crate::files::write_json;
 use crate::profile::Profile;
 use crate::progress::Progress;
-use crate::report::write_comparison;
+use crate::report::{PAGE, SHEET, write_comparison};
 use crate::score::{Answers, Score};
 use crate::tolerance::compare::{Comparison, Difference, Entry, Vote};
 use crate::tolerance::{Findings, Outcome, Shard, ToleranceSettings};
@@ -112,8 +112,14 @@ impl<'a> Contest<'a> {
 
     /// The shards that have yet to run, where each training is one.
     pub fn trainings_to_run(&self) -> Result<Vec<usize>> {
-        self.open(&self.contenders[0].runs[0], Access::Glance)?.fetch_images()?;
+        self.open(&self.contenders[0].runs[0], Access::Glance)?.prepare_jobs()?;
         Ok(self.unfinished()?.iter().map(|training| training.0).collect())
+    }
+
+    /// [`Pipeline::set_design_aside`] for each design and seed.
+    pub fn set_designs_aside(&self) -> Result<()> {
+        self.each_training()
+            .try_for_each(|(run, _)| self.open(run, Access::Alone)?.set_design_aside())
     }
 
     /// Makes, evaluates and studies the designs that fall to `shard`, and gives their folders.
@@ -130,6 +136,8 @@ impl<'a> Contest<'a> {
 
     /// The comparison from what shards have made, all of which must be there.
     pub fn merge(&self, vote: bool, out: &Path) -> Result<Comparison> {
+        // Nobody watches a job fail, and an earlier comparison would pass for this one.
+        remove_stale(out, &[SUMMARY, PAGE, SHEET])?;
         let count = self.trainings();
         let named = |&(number, folder): &(usize, &Path)| {
             format!("shard {number}/{count}: {}", folder.display())
@@ -184,7 +192,7 @@ impl<'a> Contest<'a> {
             .map(|outcomes| outcomes.into_iter().map(|outcome| outcome.score).collect())
             .collect();
         write_comparison(&comparison, &scores, first.network.merit(), &first.references, out)?;
-        write_json(&out.join("summary.json"), &super::to_json(&first.network, &comparison))?;
+        write_json(&out.join(SUMMARY), &super::to_json(&first.network, &comparison))?;
         Ok(comparison)
     }
 }

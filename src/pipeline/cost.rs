@@ -5,7 +5,7 @@ use crate::design::{Design, Network, Parameters};
 use crate::engine::{Engine, Route, Scene, Stimuli};
 use crate::error::Result;
 use crate::profile::Profile;
-use crate::tolerance::{Depth, Sweeping, ToleranceSettings};
+use crate::tolerance::{Depth, SEARCH_BUILDS, Sweeping, ToleranceSettings, side_by_side};
 use ndarray::Array3;
 use serde::Serialize;
 use std::time::Instant;
@@ -71,7 +71,7 @@ fn trial_counts(settings: &ToleranceSettings, layers: usize) -> [usize; 2] {
         settings.directions.iter().map(|d| 4 * d.layers.len() * d.distances.len()).sum::<usize>();
     // Typical of a budget's search and its confirmation.
     let budget = if settings.budget {
-        [60 + settings.trials.max(46), 4 * errors * settings.scan_trials]
+        [SEARCH_BUILDS + settings.trials.max(46), 4 * errors * settings.scan_trials]
     } else {
         [0; 2]
     };
@@ -120,7 +120,9 @@ pub fn costs(profile: &Profile) -> Result<Vec<Cost>> {
     let [full, scan] = trial_counts(settings, network.layers.len());
     let seconds = full as f64 * pass(settings.images.unwrap_or(network.usual_images()), fine)
         + scan as f64 * pass(settings.scan_images, fine);
-    costs.push(Cost { stage: "tolerance", seconds, bytes: simulating });
+    let (at_once, each) = side_by_side(network, source_pixels);
+    let others = (at_once - 1).min(rayon::current_num_threads()) * each;
+    costs.push(Cost { stage: "tolerance", seconds, bytes: simulating + others as f64 });
     let images = profile.verify.images.unwrap_or(network.usual_images());
     let thin = [1, 2, 3, 3, 3, 3].map(|per_pixel| pass(images, per_pixel)).iter().sum::<f64>();
     let sliced = if profile.verify.slices(network) {

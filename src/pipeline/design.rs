@@ -1,7 +1,8 @@
 //! Training or importing the design, without ever replacing a trained one unasked.
 
+use super::start::{first_parameters, refuse_start};
 use super::{Pipeline, once};
-use crate::data::{Images, Source, Split};
+use crate::data::{self, Images, Source, Split};
 use crate::design::{Archive, Design, Parameters};
 use crate::error::{Error, InFile, Result};
 use crate::files::file_checksum;
@@ -12,6 +13,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 const TRAINING_FILES: &str = "training_files";
+const CLASSES: &str = "classes";
 
 /// What to do when the folder holds a trained design and the profile has changed since.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,15 +38,9 @@ pub struct Made {
     pub(super) checksum: String,
 }
 
-fn listed(changes: &[&Change]) -> String {
+pub(super) fn listed(changes: &[&Change]) -> String {
     let shown: Vec<String> = changes.iter().take(4).map(ToString::to_string).collect();
     shown.join(", ") + if changes.len() > 4 { " and more" } else { "" }
-}
-
-fn changed_files(archive: &Archive, files: &str) -> Result<Option<Change>> {
-    let key = "the contents of data.source, import.files or train.start".to_owned();
-    let change = Change { key, was: None, now: None, reach: Reach::Training };
-    Ok((archive.text(TRAINING_FILES)? != files).then_some(change))
 }
 
 /// The first `name.N.npz` beside `path` that is free.
@@ -59,15 +55,12 @@ impl Pipeline<'_> {
     /// The design: the one in the folder if it still holds, or else a new one.
     pub fn made(&self) -> Result<&Made> {
         once(&self.made, || {
-            let path = self.out.join("design.npz");
+            let path = self.design_path();
             let trained = path.exists() && self.is_trained(&path)?;
             if !trained || self.existing == Existing::Replace {
                 let (archive, checkpoint) = (self.make()?, self.checkpoint_path());
                 if trained {
-                    let spare = spare_name(&path);
-                    fs::copy(&path, &spare).in_file(&spare)?;
-                    self.progress
-                        .note(&format!("the design that was replaced is now {}", spare.display()));
+                    self.set_design_aside()?;
                 }
                 archive.save(&path)?;
                 if self.profile.train.is_some() {
@@ -86,6 +79,17 @@ impl Pipeline<'_> {
         })
     }
 
+    /// Moves the folder's design, if there is one, to a spare name, so that the next command makes it anew.
+    pub fn set_design_aside(&self) -> Result<()> {
+        let path = self.design_path();
+        if path.exists() {
+            let spare = spare_name(&path);
+            fs::rename(&path, &spare).in_file(&spare)?;
+            self.progress.note(&format!("the design that was replaced is now {}", spare.display()));
+        }
+        Ok(())
+    }
+
     /// The masks of [`made`](Self::made), in the profile's network.
     pub fn design(&self) -> Result<&Design> {
         Ok(&self.made()?.design)
@@ -95,9 +99,10 @@ impl Pipeline<'_> {
     fn is_trained(&self, path: &Path) -> Result<bool> {
         let archive = Archive::open(path)?;
         let (mut changes, trained) = self.profile.changes_since(&archive.text("profile")?, path)?;
+        changes.extend(self.changed_classes(&archive)?);
         if trained && self.existing == Existing::MustMatch {
             let images = if self.has_own_images() { self.images(Split::Train)? } else { None };
-            changes.extend(changed_files(&archive, &self.training_files(images.as_ref()))?);
+            changes.extend(self.changed_files(&archive, &self.training_files(images.as_ref()))?);
         }
         let stops = |change: &&Change| match self.existing {
             Existing::MustMatch => change.reach != Reach::Process,
@@ -152,15 +157,61 @@ impl Pipeline<'_> {
             + &start.and_then(|file| file_checksum(file).ok()).unwrap_or_default()
     }
 
-    fn make(&self) -> Result<Archive> {
-        let (profile, resolved) = (&self.profile, self.profile.resolved()?);
-        match (&profile.train, self.imported()?) {
-            (Some(settings), imported) => self.train(settings, imported, &resolved),
-            (None, Some(design)) => Ok(Archive::of(&design, &resolved)),
-            (None, None) => {
-                Err(Error::Invalid("the profile has neither [train] nor [import]".into()))
-            }
+    fn changed_files(&self, archive: &Archive, files: &str) -> Result<Option<Change>> {
+        let starts = self.profile.train.as_ref().is_some_and(|train| train.start.is_some());
+        let keys = [
+            (self.has_own_images(), "data.source"),
+            (self.profile.import.is_some(), "import.files"),
+            (starts, "train.start"),
+        ];
+        let keys: Vec<&str> = keys.iter().filter(|key| key.0).map(|key| key.1).collect();
+        let key = format!("the files of {}, which are altered or gone", keys.join(" or "));
+        let change = Change { key, was: None, now: None, reach: Reach::Training };
+        Ok((!keys.is_empty() && archive.text(TRAINING_FILES)? != files).then_some(change))
+    }
+
+    /// The user's own classes in the order of their detectors, which a renamed folder can change.
+    fn own_classes(&self) -> Result<Option<String>> {
+        let own = self.profile.data.as_ref().filter(|_| self.has_own_images());
+        own.map(|data| Ok(serde_json::json!(data::class_names(data)?).to_string())).transpose()
+    }
+
+    fn changed_classes(&self, archive: &Archive) -> Result<Option<Change>> {
+        if !archive.has(CLASSES) {
+            return Ok(None);
         }
+        let (was, now) = (Some(archive.text(CLASSES)?), self.own_classes()?);
+        let key = "the names or the order of the classes".to_owned();
+        Ok((now.is_some() && now != was).then_some(Change {
+            key,
+            was,
+            now,
+            reach: Reach::Geometry,
+        }))
+    }
+
+    fn make(&self) -> Result<Archive> {
+        let resolved = self.profile.resolved()?;
+        if let Some(settings) = &self.profile.train {
+            return self.train(settings, &resolved);
+        }
+        let design = self
+            .imported()?
+            .ok_or_else(|| Error::Invalid("the profile has neither [train] nor [import]".into()))?;
+        Ok(Archive::of(&design, &resolved))
+    }
+
+    pub(super) fn first_parameters(&self, settings: &TrainSettings) -> Result<Parameters> {
+        let [start, own] = [settings.start.clone(), Some(self.design_path())]
+            .map(|path| path?.canonicalize().ok());
+        if start.is_some() && start == own {
+            return Err(refuse_start("this run would replace the file that it starts from"));
+        }
+        first_parameters(&self.profile, settings)
+    }
+
+    pub(super) fn design_path(&self) -> PathBuf {
+        self.out.join("design.npz")
     }
 
     fn checkpoint_path(&self) -> PathBuf {
@@ -175,7 +226,7 @@ impl Pipeline<'_> {
         }
         let archive = Archive::open(&path)?;
         let (mut changes, _) = self.profile.changes_since(&archive.text("profile")?, &path)?;
-        changes.extend(changed_files(&archive, files)?);
+        changes.extend(self.changed_files(&archive, files)?);
         if changes.is_empty() {
             let checkpoint = Checkpoint::from_archive(&archive, &self.profile.network)?;
             self.progress.note(&format!("resuming after epoch {}", checkpoint.history.len()));
@@ -191,50 +242,17 @@ impl Pipeline<'_> {
         Ok(None)
     }
 
-    /// Every parameter of the design at `path`. Masks for other gaps or light are a fair start.
-    fn starting_parameters(&self, path: &Path) -> Result<Parameters> {
-        let refuse = |why| {
-            Error::Invalid(format!(
-                "train.start: {why}. Give the design.npz of the same network, in another output folder"
-            ))
-        };
-        if path.canonicalize().is_ok_and(|path| {
-            self.out.join("design.npz").canonicalize().is_ok_and(|own| own == path)
-        }) {
-            return Err(refuse("this run would replace the file that it starts from".to_owned()));
-        }
-        let archive = Archive::open(path).map_err(|why| refuse(why.to_string()))?;
-        let (changes, _) = self.profile.changes_since(&archive.text("profile")?, path)?;
-        let other =
-            |change: &&Change| change.key == "optics.layers" || change.key.starts_with("network.");
-        match Vec::from_iter(changes.iter().filter(other)).as_slice() {
-            [] => {
-                archive.parameters("", &self.profile.network).map_err(|why| refuse(why.to_string()))
-            }
-            changes => Err(refuse(format!("{} differs in {}", path.display(), listed(changes)))),
-        }
-    }
-
-    fn train(
-        &self,
-        settings: &TrainSettings,
-        imported: Option<Design>,
-        resolved: &str,
-    ) -> Result<Archive> {
+    fn train(&self, settings: &TrainSettings, resolved: &str) -> Result<Archive> {
         let (network, seed) = (&self.profile.network, self.profile.seed);
+        let parameters = self.first_parameters(settings)?;
         let mut images = self
             .images(Split::Train)?
             .ok_or_else(|| Error::Invalid("training needs [data]".into()))?;
         let files = self.training_files(Some(&images));
         let validation = settings.hold_out(&mut images)?;
-        let first = match (imported, &settings.start) {
-            (Some(design), _) => design.parameters,
-            (None, Some(path)) => self.starting_parameters(path)?,
-            (None, None) => settings.initial(network, seed),
-        };
-        let start = self.checkpoint(&files)?.unwrap_or_else(|| {
-            Checkpoint::new(Design { network: network.clone(), parameters: first })
-        });
+        let start = self
+            .checkpoint(&files)?
+            .unwrap_or_else(|| Checkpoint::new(Design { network: network.clone(), parameters }));
         self.progress.note(&format!(
             "training on {} images, with {} held out for validation",
             images.len(),
@@ -256,6 +274,7 @@ impl Pipeline<'_> {
             .run(start, |state| stamped(state.archive(resolved)).save(&self.checkpoint_path()))?;
         let mut archive = Archive::of(&finished.design, resolved);
         Epoch::store(&finished.history, &mut archive);
+        self.own_classes()?.inspect(|classes| archive.put_text(CLASSES, classes));
         Ok(stamped(archive))
     }
 

@@ -12,6 +12,7 @@ mod shard_files;
 mod shards;
 mod shop;
 mod stage;
+mod start;
 mod tolerance;
 
 pub use check::{Check, Gap, check};
@@ -111,11 +112,6 @@ impl<'a> Pipeline<'a> {
 
     fn test_images(&self) -> Result<Option<&Images>> {
         Ok(once(&self.test_images, || self.images(Split::Test))?.as_ref())
-    }
-
-    /// Downloads a public set now, since a cluster's nodes may have no way out.
-    fn fetch_images(&self) -> Result<()> {
-        self.test_images().map(drop)
     }
 
     /// What the results on test images depend on, beside the design.

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 impl Pipeline<'_> {
     /// Whether the folder holds a design that needs no training.
     pub fn has_design(&self) -> Result<bool> {
-        let path = self.out.join("design.npz");
+        let path = self.design_path();
         if self.existing == Existing::Replace || !path.exists() {
             return Ok(false);
         }
@@ -26,6 +26,17 @@ impl Pipeline<'_> {
             return Err(Error::file(&self.out, why));
         }
         Ok(())
+    }
+
+    /// Downloads a public set now, since a cluster's nodes may have no way out, and reads the masks
+    /// that a job would start from.
+    pub(super) fn prepare_jobs(&self) -> Result<()> {
+        if let Some(settings) = &self.profile.train
+            && !self.has_design()?
+        {
+            self.first_parameters(settings)?;
+        }
+        self.test_images().map(drop)
     }
 
     fn study_identity(&self) -> Result<Identity> {
@@ -67,7 +78,7 @@ impl Pipeline<'_> {
     pub fn shards_to_run(&self, count: u16) -> Result<Vec<usize>> {
         let files = ShardFiles::in_output(&self.out);
         files.refuse_other_splits(count)?;
-        self.fetch_images()?;
+        self.prepare_jobs()?;
         let study = self.has_design()?.then(|| self.study_identity()).transpose()?;
         let done = |shard| study.as_ref().is_some_and(|study| files.trials(shard, study).is_ok());
         Ok(Shard::all(count).filter(|&shard| !done(shard)).map(Shard::number).collect())
@@ -75,11 +86,13 @@ impl Pipeline<'_> {
 
     /// The study from its shards, which must all be there and all be this study's.
     pub fn merge(&self) -> Result<Findings> {
-        self.require_design()?;
+        let inputs = self.study_inputs(&self.profile.tolerance);
+        let current = self.require_design().and_then(|()| self.is_up_to_date("tolerance", &inputs));
         // Nobody watches a job fail, and an earlier study's summary would pass for this one's.
-        if !self.is_up_to_date("tolerance", &self.study_inputs(&self.profile.tolerance))? {
+        if !matches!(current, Ok(true)) {
             self.withdraw("tolerance")?;
         }
+        current?;
         let files = ShardFiles::in_output(&self.out);
         let listed = files.listed();
         let count = listed.first().map(|shard| shard.count()).ok_or_else(|| {

@@ -1,7 +1,7 @@
 //! The `export` and `verify` stages.
 
 use super::Pipeline;
-use super::stage::{Redo, files_in};
+use super::stage::{Redo, files_in, remove_stale};
 use crate::data::{self, Images};
 use crate::design::Design;
 use crate::engine::Scene;
@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::fab::{self, Assembly};
 use crate::files::file_checksum;
 use crate::process::Fabrication;
+use crate::report::PAGE;
 use crate::score::Exam;
 use crate::units::show_share;
 use crate::verify::{Climb, Verification, makeable_parts};
@@ -40,10 +41,38 @@ impl Pipeline<'_> {
         }))
     }
 
+    /// A file that came back from the shop must be checked, never quietly made right.
+    fn refuse_to_replace_proofs(&self) -> Result<()> {
+        let folder = self.out.join(FOLDER);
+        let mut proofs = fab::altered(&folder);
+        proofs.retain(|name| folder.join(name).exists());
+        if proofs.is_empty() {
+            return Ok(());
+        }
+        Err(Error::file(
+            &folder,
+            format!(
+                "is out of date or incomplete, and writing it anew would replace what was changed since the export: {}. To check those files, run `d2fab verify` with the profile and --set of that export; to replace them, run `d2fab export`",
+                proofs.join(", ")
+            ),
+        ))
+    }
+
     fn write_files(&self, fabrication: &Fabrication, redo: Redo) -> Result<Assembly> {
         let objects = if fabrication.objects > 0 { self.test_identity() } else { String::new() };
         let names = self.profile.data.as_ref().map(data::class_names).transpose()?;
-        self.stage(FOLDER, &format!("{fabrication:?} {objects} {names:?}"), redo, |folder| {
+        let inputs = format!("{fabrication:?} {objects} {names:?}");
+        if redo != Redo::Always && self.stored::<Assembly>(FOLDER, &inputs, redo)?.is_none() {
+            self.refuse_to_replace_proofs()?;
+        }
+        if self.has_run(FOLDER) && !self.is_up_to_date(FOLDER, &inputs)? {
+            // The page has its own copy of the assembly sheet, with depths that no longer hold.
+            remove_stale(&self.out, &[PAGE])?;
+            self.progress.note(
+                "fab: replacing the files, and removing the report, of another design or profile",
+            );
+        }
+        self.stage(FOLDER, &inputs, redo, |folder| {
             let images = if fabrication.objects > 0 { self.test_images()? } else { None };
             let none = Images { class_names: names.unwrap_or_default(), ..Images::default() };
             let objects = images.map_or(none, |images| images.first(fabrication.objects));

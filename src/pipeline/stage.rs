@@ -12,7 +12,7 @@ use std::path::Path;
 
 /// Written last in a stage's folder, so it is there only if everything else is.
 const STAMP: &str = ".stage.json";
-const SUMMARY: &str = "summary.json";
+pub(super) const SUMMARY: &str = "summary.json";
 
 #[derive(Serialize, Deserialize)]
 struct Stamp<T> {
@@ -40,6 +40,12 @@ pub(super) fn files_in(folder: &Path) -> Vec<String> {
         .collect();
     names.sort();
     names
+}
+
+/// Removes those of `names` that are in `folder`.
+pub(super) fn remove_stale(folder: &Path, names: &[&str]) -> Result<()> {
+    let mut stale = names.iter().map(|name| folder.join(name)).filter(|file| file.exists());
+    stale.try_for_each(|file| fs::remove_file(&file).in_file(&file))
 }
 
 fn rename_accuracy(value: Value) -> Value {
@@ -71,16 +77,29 @@ impl Pipeline<'_> {
 
     /// Whether the stage `name` has finished for this design and `inputs`.
     pub(super) fn is_up_to_date(&self, name: &str, inputs: &str) -> Result<bool> {
-        let key = self.stage_key(inputs)?;
-        let stamp = read_json::<Stamp<IgnoredAny>>(&self.out.join(name).join(STAMP));
-        Ok(stamp.is_ok_and(|stamp| stamp.key == key))
+        Ok(self.stored::<IgnoredAny>(name, inputs, Redo::Never)?.is_some())
+    }
+
+    /// The last result of the stage `name`, unless it has to run again.
+    pub(super) fn stored<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        inputs: &str,
+        redo: Redo,
+    ) -> Result<Option<T>> {
+        let (folder, key) = (self.out.join(name), self.stage_key(inputs)?);
+        let whole = |stamp: &Stamp<T>| match redo {
+            Redo::Never => true,
+            Redo::IfFilesAreMissing => stamp.files.iter().all(|file| folder.join(file).exists()),
+            Redo::Always => false,
+        };
+        let stamp = read_json(&folder.join(STAMP)).ok();
+        Ok(stamp.filter(|stamp| whole(stamp) && stamp.key == key).map(|stamp| stamp.result))
     }
 
     /// If a stage's work then fails, no summary stays to vouch for what has changed.
     pub(super) fn withdraw(&self, name: &str) -> Result<()> {
-        let files = [STAMP, SUMMARY].map(|file| self.out.join(name).join(file));
-        let mut stale = files.iter().filter(|file| file.exists());
-        stale.try_for_each(|file| fs::remove_file(file).in_file(file))
+        remove_stale(&self.out.join(name), &[STAMP, SUMMARY])
     }
 
     /// The result of `work` in the folder `name`, or the last one if the design and `inputs` are the same.
@@ -91,25 +110,18 @@ impl Pipeline<'_> {
         redo: Redo,
         work: impl FnOnce(&Path) -> Result<T>,
     ) -> Result<T> {
-        let folder = self.out.join(name);
-        let key = self.stage_key(inputs)?;
-        let path = folder.join(STAMP);
-        if let Ok(stamp) = read_json::<Stamp<T>>(&path) {
-            let whole = redo == Redo::Never
-                || redo == Redo::IfFilesAreMissing
-                    && stamp.files.iter().all(|file| folder.join(file).exists());
-            if stamp.key == key && whole {
-                if self.seen.borrow_mut().insert(name) {
-                    self.progress.note(&format!("{name}: up to date"));
-                }
-                return Ok(stamp.result);
+        if let Some(result) = self.stored(name, inputs, redo)? {
+            if self.seen.borrow_mut().insert(name) {
+                self.progress.note(&format!("{name}: up to date"));
             }
+            return Ok(result);
         }
+        let (folder, key) = (self.out.join(name), self.stage_key(inputs)?);
         self.withdraw(name)?;
         self.seen.borrow_mut().insert(name);
         let result = work(&folder)?;
         let stamp = Stamp { key, files: files_in(&folder), result };
-        write_json(&path, &stamp)?;
+        write_json(&folder.join(STAMP), &stamp)?;
         Ok(stamp.result)
     }
 

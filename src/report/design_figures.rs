@@ -98,7 +98,7 @@ pub fn ladder(ladder: &Ladder, merit: &str) -> Figure {
     };
     let bars = ladder.rungs.iter().skip(1).map(bar).collect();
     let plot = Bars { axis: format!("change in {merit} (points)"), bars, dots: false };
-    Figure::new("ladder", "What each piece of reality costs", "", Plot::Bars(plot))
+    Figure::new("ladder", "What each piece of reality changes", "", Plot::Bars(plot))
 }
 
 /// A layer's complex transmission on the finest pixels, less its mean and with unit norm.

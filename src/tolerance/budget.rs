@@ -20,7 +20,7 @@ const ATTEMPTS: u64 = 8;
 /// The builds whose mean and spread predict the yield at one scale.
 const PILOTS: u64 = 12;
 /// About how many builds on all images the search takes.
-const SEARCH_BUILDS: usize = 6 * PILOTS as usize;
+pub const SEARCH_BUILDS: usize = 6 * PILOTS as usize;
 /// A tolerance stays within this factor of the size in the profile.
 const RANGE: f64 = 64.0;
 const CONFIRMING: &str = "budget: fresh builds";

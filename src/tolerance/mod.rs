@@ -13,6 +13,7 @@ mod study;
 mod sweep;
 
 pub use budget::Budget;
+pub(crate) use budget::SEARCH_BUILDS;
 pub use compensate::{Compensation, Compensators};
 pub use identity::Identity;
 pub use ledger::{Ledger, Trials};
@@ -20,6 +21,7 @@ pub use monte_carlo::{MonteCarlo, Travel};
 pub use sensitivity::{Effect, Sensitivity};
 pub use settings::{Depth, Directions, Limits, Sweeping, ToleranceSettings};
 pub use shard::{Shard, as_ranges};
+pub(crate) use study::side_by_side;
 pub use study::{Outcome, Study};
 pub use sweep::{DIRECTIONS, DirectionSweep, ErrorMap, Point, Sweep};
 

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// The memory, in bytes, that trials may take by running side by side.
-const ROOM: usize = 128 << 20;
+const ROOM: usize = 256 << 20;
 
 /// What one build did.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,16 +45,23 @@ pub struct Study<'a> {
 /// A small design's trial has too little work in it to share among threads, so several run at once.
 /// A large one's keeps them all busy, and a GPU takes one at a time.
 fn batch_size(engine: &Engine, network: &Network, test: Option<&Images>) -> usize {
-    let threads = rayon::current_num_threads();
-    if threads == 1 || engine.device_name() != Engine::default().device_name() {
-        return 1;
-    }
-    // Complex samples: about ten fields for each gap, and a transfer matrix.
-    let fields = 10 * network.gaps.len() * network.aperture().cells();
     let sources = test.map_or(1, |images| images.pixels.len() / images.len().max(1));
+    let on_processor = engine.device_name() == Engine::default().device_name();
+    if on_processor { side_by_side(network, sources).0 } else { 1 }
+}
+
+/// How many trials the processor runs at once on images of `sources` pixels, and the bytes of each.
+pub(crate) fn side_by_side(network: &Network, sources: usize) -> (usize, usize) {
+    let samples = network.samples_per_pixel.pow(2);
+    // Complex values: about ten fields for each gap, and a transfer matrix with its probes' fields.
+    let fields = 10 * network.gaps.len() * network.aperture().cells();
     let detectors: usize = network.readout.detectors.iter().map(|area| area.cells()).sum();
-    let bytes = 8 * (fields + sources * detectors) * network.samples_per_pixel.pow(2);
-    (ROOM / bytes).clamp(1, 8 * threads)
+    let bytes = 8 * (fields + 3 * sources * detectors) * samples;
+    let most = match rayon::current_num_threads() {
+        1 => 1,
+        threads => 8 * threads,
+    };
+    ((ROOM / bytes).clamp(1, most), bytes)
 }
 
 impl<'a> Study<'a> {

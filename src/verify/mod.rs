@@ -25,7 +25,7 @@ impl Verification {
     pub fn warning(&self) -> Option<String> {
         (!self.altered.is_empty()).then(|| {
             format!(
-                "Changed since the export, and not checked: {}. `d2fab export` writes them anew.",
+                "Changed or removed since the export, and not checked: {}. `d2fab export` writes them anew.",
                 self.altered.join(", ")
             )
         })

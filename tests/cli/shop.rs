@@ -57,3 +57,37 @@ fn the_assembly_sheet_gives_each_detector_the_name_of_its_class() {
     let classes = sheet.split("detector of class ").skip(1).map(|rest| &rest[..1]);
     assert_eq!(Vec::from_iter(classes), ["8", "3"]);
 }
+
+#[test]
+fn a_changed_profile_never_makes_verify_replace_a_file_that_came_back() {
+    let desk = Desk::new();
+    desk.run("run job.toml");
+    let proof = desk.read("outputs/job/fab/layer_1.stl");
+    desk.write("outputs/job/fab/layer_2.stl", &proof);
+    let changed = "job.toml --set fabrication.min_feature=0.1mm";
+    for command in ["verify", "run"] {
+        desk.fails(1, &format!("{command} {changed}"), &["layer_2.stl", "d2fab export"]);
+    }
+    assert_eq!(desk.read("outputs/job/fab/layer_2.stl"), proof);
+    desk.fails(1, "verify job.toml", &["do not hold the design"]);
+
+    assert!(desk.run(&format!("export {changed}")).1.contains("removing the report"));
+    assert!(!desk.path("outputs/job/report.html").exists());
+    assert_eq!(desk.json(&format!("verify {changed}"))["files_checked"], true);
+}
+
+#[test]
+fn a_renamed_class_cannot_move_a_name_to_another_detector() {
+    let desk = Desk::new();
+    for (class, grey) in [("bar", 60), ("ring", 200)] {
+        std::fs::create_dir_all(desk.path(&format!("shapes/{class}"))).unwrap();
+        for number in 0..10 {
+            let picture = image::GrayImage::from_pixel(4, 4, image::Luma([grey + number]));
+            picture.save(desk.path(&format!("shapes/{class}/{number}.png"))).unwrap();
+        }
+    }
+    let export = "export job.toml --set data.source=shapes";
+    desk.run(export);
+    std::fs::rename(desk.path("shapes/ring"), desk.path("shapes/annulus")).unwrap();
+    desk.fails(1, export, &["the order of the classes", "ring", "annulus"]);
+}

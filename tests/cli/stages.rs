@@ -147,7 +147,7 @@ fn other_images_under_the_same_name_do_not_pass_for_the_ones_it_was_trained_on()
     desk.write("images.csv", images(0));
     assert!(desk.run(job).1.contains("design: up to date"));
     desk.write("images.csv", images(1));
-    desk.fails(1, job, &["contents of data.source", "--retrain"]);
+    desk.fails(1, job, &["files of data.source", "--retrain"]);
 }
 
 #[test]
@@ -196,6 +196,17 @@ fn training_can_start_from_every_parameter_of_another_design() {
         &format!("train {job} {start} --set optics.layers=1 --out flat"),
         &["train.start"],
     );
+    desk.fails(2, "check job.toml --set train.start=first", &["train.start", "no file"]);
+}
+
+#[test]
+fn the_relu_limit_keeps_the_negative_phases_of_a_start() {
+    let desk = Desk::new();
+    let first = desk.json("evaluate job.toml --set train.initial_noise=9rad --out first");
+    let again = desk.json(
+        "evaluate job.toml --set train.start=first/design.npz --set train.phase_limit=relu --set train.learning_rate=1e-9",
+    );
+    assert!((number(&again["contrast"]) - number(&first["contrast"])).abs() < 1e-3);
 }
 
 #[test]

@@ -128,3 +128,21 @@ fn what_cannot_be_queued_is_refused_with_the_reason() {
     let absent = desk.command("submit tolerance job.toml").env("PATH", desk.path("queue")).output();
     assert!(text(&absent.unwrap().stderr).contains("where Slurm is installed"));
 }
+
+#[test]
+fn an_old_design_cannot_stand_in_for_a_retraining_that_was_lost() {
+    let desk = cluster();
+    let sweep = "compare job.toml --seeds 2 --out sweep";
+    desk.run(sweep);
+    let old = desk.read("sweep/job/design.npz");
+    let sweep = format!("{sweep} --set fabrication.step=0.2mm");
+    desk.run(&sweep);
+    desk.run(&format!("submit {sweep} --retrain --dry-run"));
+    assert_eq!(desk.read("sweep/job/design.npz"), old);
+
+    submit(&desk, &sweep, &["--retrain"], "1");
+    assert!(log(&desk).contains("shard 1/2") && !desk.path("sweep/summary.json").exists());
+    assert_eq!(submit(&desk, &sweep, &[], "")["to_run"], json!([1]));
+    assert_eq!(desk.read("sweep/job/design.1.npz"), old);
+    assert_ne!(desk.read("sweep/job/design.npz"), old);
+}

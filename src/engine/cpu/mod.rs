@@ -169,8 +169,7 @@ impl Backend for Cpu {
         let groups =
             indices.par_chunks(count.div_ceil(16).max(4).min(count.div_ceil(4))).with_max_len(1);
         let run = |group: &[usize]| {
-            let mut sums = program.empty_sums(&mut lock(&self.sums));
-            sums.masks.iter_mut().flatten().for_each(Field::clear);
+            let mut sums = program.empty_sums(|shape| lock(&self.sums).take(shape));
             let there_and_back = |worker: &mut Worker, index: usize| {
                 let output = program.forward(&objects(index), worker, true);
                 let (slopes, result) = loss(index, &powers(&output, graph.output(), detectors));

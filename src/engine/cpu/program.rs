@@ -6,7 +6,7 @@ use super::packets::Packets;
 use super::pointwise;
 use crate::engine::flow::Flow;
 use crate::engine::graph::{Action, Graph, Port};
-use crate::optics::Window;
+use crate::optics::{Shape, Window};
 use fearless_simd::Level;
 use ndarray::{Array2, s};
 use std::sync::Arc;
@@ -129,10 +129,14 @@ impl<'a> Program<'a> {
     }
 
     /// Zeros for [`backward`](Self::backward) to add to.
-    pub fn empty_sums(&self, pool: &mut Pool) -> Sums {
+    pub fn empty_sums(&self, mut take: impl FnMut(Shape) -> Field) -> Sums {
+        let mut zeros = |shape| {
+            let mut field = take(shape);
+            field.clear();
+            field
+        };
         let masks = self.graph.masks.iter().zip(&self.masks);
-        let masks =
-            masks.map(|(mask, field)| mask.trains.map(|_| pool.take(field.shape))).collect();
+        let masks = masks.map(|(mask, field)| mask.trains.map(|_| zeros(field.shape))).collect();
         Sums { masks, numbers: vec![0.0; self.graph.steps.len()] }
     }
 

@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 pub fn transpose<S: Simd>(simd: S, from: &[Vector<S>], to: &mut [Vector<S>]) {
     let lanes = Vector::<S>::LANES;
     let (from, to) = (&from[..lanes], &mut to[..lanes]);
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     for imaginary in [false, true] {
         match (simd.level().as_avx512(), simd.level().as_avx2()) {
             (Some(avx512), _) => x86::sixteen(avx512, from, to, imaginary),
@@ -16,7 +16,7 @@ pub fn transpose<S: Simd>(simd: S, from: &[Vector<S>], to: &mut [Vector<S>]) {
             (None, None) => four(from, to, imaginary),
         }
     }
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
     for imaginary in [false, true] {
         let _ = simd;
         four(from, to, imaginary);
@@ -46,9 +46,12 @@ fn four<S: Simd>(from: &[Vector<S>], to: &mut [Vector<S>], imaginary: bool) {
 }
 
 /// Shuffles are cheap only within 128-bit blocks, so the loads do as much of the crossing as they can.
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
 mod x86 {
     use super::*;
+    #[cfg(target_arch = "x86")]
+    use core::arch::x86::*;
+    #[cfg(target_arch = "x86_64")]
     use core::arch::x86_64::*;
     use fearless_simd::{Avx2, Avx512, f32x4, f32x8, f32x16};
 

@@ -34,14 +34,26 @@ pub struct Patch {
     taps: [Tap; 2],
 }
 
-/// A pixel, its neighbour, and how far up the slope towards that neighbour a place lies.
-type Tap = (usize, usize, f32);
+/// A pixel, its neighbour, and how far up the slope towards that neighbour a place lies. It is small
+/// because a rotated layer makes new ones for every sample.
+#[derive(Clone, Copy, Default)]
+struct Tap {
+    pixel: u32,
+    neighbour: u32,
+    slope: f32,
+}
+
+impl Tap {
+    fn parts(self) -> (usize, usize, f32) {
+        (self.pixel as usize, self.neighbour as usize, self.slope)
+    }
+}
 
 impl Patch {
     /// Adds `value` to the pixels that make this patch's delay, each by its weight.
     #[inline]
     pub fn share_out(&self, value: f32, sums: &mut Array2<f32>) {
-        let [(row, next_row, down), (column, next_column, across)] = self.taps;
+        let [(row, next_row, down), (column, next_column, across)] = self.taps.map(Tap::parts);
         sums[[row, column]] += value * (1.0 - down) * (1.0 - across);
         if down != 0.0 || across != 0.0 {
             sums[[row, next_column]] += value * (1.0 - down) * across;
@@ -99,7 +111,7 @@ impl Outline {
                 }
                 for y in &down {
                     for x in across.iter() {
-                        let pixel = [y.taps[0].0, x.taps[0].0];
+                        let pixel = [y.taps[0].pixel as usize, x.taps[0].pixel as usize];
                         let modulated =
                             (!y.on_rim && !x.on_rim).then(|| (pixel, delay(delays, y, x)));
                         let taps = [y.taps[0], x.taps[0]];
@@ -138,7 +150,7 @@ impl Outline {
         for pair in cuts.windows(2).filter(|pair| pair[1] - pair[0] > 1e-9) {
             let (middle, length) = ((pair[0] + pair[1]) / 2.0, pair[1] - pair[0]);
             let flat = self.stretch(axis, middle, length / width);
-            if flat.taps[..self.shifts.len()].iter().all(|tap| tap.2 == 0.0)
+            if flat.taps[..self.shifts.len()].iter().all(|tap| tap.slope == 0.0)
                 || length < self.rounding / 4.0
             {
                 stretches.push(flat);
@@ -154,8 +166,8 @@ impl Outline {
     }
 
     fn stretch(&self, axis: usize, at: f64, share: f64) -> Stretch {
-        let within = |pixel: i64| pixel.clamp(0, self.pixels[axis] as i64 - 1) as usize;
-        let mut taps = [(0, 0, 0.0); MOST_MASKS];
+        let within = |pixel: i64| pixel.clamp(0, self.pixels[axis] as i64 - 1) as u32;
+        let mut taps = [Tap::default(); MOST_MASKS];
         for (tap, shift) in taps.iter_mut().zip(&self.shifts) {
             let pixel = floor(at - shift[axis]);
             let inside = at - shift[axis] - pixel as f64;
@@ -163,7 +175,7 @@ impl Outline {
                 if inside < 0.5 { (pixel - 1, inside) } else { (pixel + 1, 1.0 - inside) };
             let slope =
                 if distance < self.rounding { (1.0 - distance / self.rounding) / 2.0 } else { 0.0 };
-            *tap = (within(pixel), within(neighbour), slope as f32);
+            *tap = Tap { pixel: within(pixel), neighbour: within(neighbour), slope: slope as f32 };
         }
         let inside = at - floor(at) as f64;
         Stretch { share: share as f32, on_rim: inside.min(1.0 - inside) < self.rim, taps }
@@ -177,11 +189,8 @@ fn floor(value: f64) -> i64 {
 
 #[inline]
 fn delay(delays: &[Array2<f32>], y: &Stretch, x: &Stretch) -> f32 {
-    let of = |(delays, (&(row, next_row, down), &(column, next_column, across))): (
-        &Array2<f32>,
-        _,
-    )|
-     -> f32 {
+    let of = |(delays, (y, x)): (&Array2<f32>, (&Tap, &Tap))| {
+        let ((row, next_row, down), (column, next_column, across)) = (y.parts(), x.parts());
         let blend = |a: f32, b: f32, part: f32| a + (b - a) * part;
         let along = |row: usize| blend(delays[[row, column]], delays[[row, next_column]], across);
         if down == 0.0 { along(row) } else { blend(along(row), along(next_row), down) }
