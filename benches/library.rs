@@ -26,6 +26,7 @@ fn survey(pixels: [usize; 2], layers: usize, count: usize) -> d2fab::Result<()> 
         format!("optics.pixels={pixels:?}"),
         format!("optics.layers={layers}"),
         format!("optics.gaps={} mm", 0.15 * pixels[0] as f64),
+        "tolerance.sweeps=".to_owned(),
         "input=".to_owned(),
         "detectors=".to_owned(),
     ];
