@@ -26,8 +26,9 @@ fashion-mnist/nonlinear-lwir) recipe="14 0.06 0.02" ;;
 fashion-mnist/mdunet-11) recipe="4 0.06 0.01" ;;
 fashion-mnist/mdunet-[579]) recipe="3 0.06 0.01" ;;
 */ensemble)
-    # After the rows of its four members.
-    exec "$d2fab" compare mdunet-5 mdunet-7 mdunet-9 mdunet-11 --vote --keep-design --out "$out" $papers "$@"
+    # After the rows of its four members. Only the vote is wanted, not a study.
+    exec "$d2fab" compare mdunet-5 mdunet-7 mdunet-9 mdunet-11 --vote --keep-design --out "$out" \
+        $papers "$@" --set tolerance.trials=1
     ;;
 *)
     echo "there is no row $row for $data" >&2
