@@ -18,12 +18,17 @@ const OTHERS: &str = r#"typical = true, gap = "0.1 lambda", phase = "0.1 rad", h
     input_lateral = "0.2 lambda", input_axial = "0.2 lambda", roughness = "0.002 lambda",
     detector_lateral = "0.2 lambda", detector_axial = "0.2 lambda", height_scale = "1 %",
     shrinkage = "0.1 %", rounding = "0.05 lambda", dead_pixels = "0.1 %", fill_factor = "98 %",
-    index = 0.01, wavelength = "0.001 lambda", beam_angle = "2 mrad", power = "1 mW",
+    index = 0.01, wavelength = "0.001 lambda", beam_angle = "2 mrad",
     detector_noise = "1 nW", shot_noise = "1 ms""#;
 
 fn profile(name: &str, errors: &str) -> d2fab::Result<Profile> {
     let errors = format!("tolerance.errors={{ {} }}", errors.replace('\n', " "));
-    Profile::built_in(name)?.with(&[&errors, "train.initial_noise=3 rad", "optics.relief=thin"])
+    Profile::built_in(name)?.with(&[
+        &errors,
+        "input.beam_power=1 mW",
+        "train.initial_noise=3 rad",
+        "optics.relief=thin",
+    ])
 }
 
 /// The least seconds that `work` takes with each of two error models, in turns.

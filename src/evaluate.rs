@@ -3,8 +3,8 @@
 use crate::data::Images;
 use crate::engine::{Engine, Scene, Stimuli};
 use crate::error::Result;
-use crate::score::{Answers, Score, Scorer};
-use crate::stats::share_interval;
+use crate::score::{Answers, Score};
+use crate::stats::ratio_interval;
 use crate::units::show_share;
 use crate::verify::Diagnosis;
 use ndarray::{Array2, Array3, Axis};
@@ -19,8 +19,9 @@ pub struct Evaluation {
     pub images: usize,
     #[serde(flatten)]
     pub score: Score,
-    /// What the number of images leaves open.
+    /// What the number of images leaves open, of the accuracy and of the efficiency.
     pub accuracy_interval: Option<[f64; 2]>,
+    pub efficiency_interval: Option<[f64; 2]>,
     pub samples_per_pixel: usize,
     /// "thick" or "thin".
     pub relief: String,
@@ -35,21 +36,14 @@ pub struct Evaluation {
 }
 
 impl Evaluation {
-    /// From the `shares` that `scene` gave on `scorer`.
-    pub fn new(
-        engine: &Engine,
-        scene: &Scene,
-        scorer: &Scorer,
-        shares: &Array2<f32>,
-        images: Option<&Images>,
-    ) -> Result<Self> {
-        let (score, count) = (scorer.score_readings(engine, scene, shares)?, shares.nrows());
-        let answers =
-            images.map(|images| Answers::new(scene.design, shares, &images.labels[..count]));
-        Ok(Self {
-            images: if images.is_some() { count } else { 0 },
-            accuracy_interval: images
-                .map(|_| share_interval((score.accuracy * count as f64).round() as usize, count)),
+    /// From the `score` of `scene`, and its `shares` for `images`.
+    pub fn new(scene: &Scene, score: Score, shares: &Array2<f32>, images: Option<&Images>) -> Self {
+        let answers = images.map(|images| Answers::new(scene.design, shares, &images.labels));
+        let light = answers.as_ref().and_then(Answers::efficiency_scatter);
+        Self {
+            images: images.map_or(0, Images::len),
+            accuracy_interval: images.map(|images| score.accuracy_interval(images.len())),
+            efficiency_interval: light.map(|light| ratio_interval(score.efficiency, &[light])),
             score,
             samples_per_pixel: scene.design.network.samples_per_pixel,
             relief: scene.design.network.relief.name().into(),
@@ -57,12 +51,15 @@ impl Evaluation {
             class_names: images.map(|images| images.class_names.clone()).unwrap_or_default(),
             confusion: answers.map(|answers| answers.confusion()).unwrap_or_default(),
             diagnosis: None,
-        })
+        }
     }
 
     /// What the user must read first, if imported masks would not work as their author found.
     pub fn warning(&self) -> Option<String> {
         let diagnosis = self.diagnosis.as_ref()?;
+        if self.images == 0 {
+            return diagnosis.beam_warning();
+        }
         let outcome = match self.score.accuracy == diagnosis.imported_accuracy {
             true => "Add [train] to repair them.".to_owned(),
             false => format!("After repair they score {}.", show_share(self.score.accuracy)),

@@ -109,6 +109,8 @@ pub mod verify;
 
 pub mod evaluate;
 
+pub mod light_budget;
+
 pub mod report;
 
 pub mod profile;

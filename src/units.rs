@@ -3,7 +3,11 @@
 use std::f64::consts::{PI, TAU};
 
 pub(crate) const SPEED_OF_LIGHT: f64 = 299_792_458.0;
-pub(crate) const PLANCK: f64 = 6.626_070_15e-34;
+const PLANCK: f64 = 6.626_070_15e-34;
+
+pub(crate) fn photon_energy(wavelength: f64) -> f64 {
+    PLANCK * SPEED_OF_LIGHT / wavelength
+}
 
 /// What a quantity measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

@@ -120,13 +120,14 @@ pub struct Compare {
     /// TOML files, or names of built-in profiles
     #[arg(required = true)]
     pub profiles: Vec<PathBuf>,
-    /// Make a variant of each profile for every value, as input.encoding=amplitude,phase
-    #[arg(long, value_name = "KEY=VALUES")]
-    pub vary: Option<String>,
+    /// Make a variant of each profile for every value, as input.encoding=amplitude,phase; repeat it
+    /// for every combination, or give several keys that take each value together, as a,b=1,2
+    #[arg(long, value_name = "KEYS=VALUES")]
+    pub vary: Vec<String>,
     /// Add a variant of the last profile, as train.errors.lateral=1um; repeat it for more keys
     #[arg(long, value_name = "KEY=VALUE")]
     pub also: Vec<String>,
-    /// Train each design this many times, and test whether their accuracies differ
+    /// Train and study each design this many times; only then is a difference a result
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
     pub seeds: u16,
     /// Also let the designs vote, weighted by their validation accuracy

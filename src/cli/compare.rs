@@ -11,50 +11,82 @@ use d2fab::{Error, Result};
 use serde_json::json;
 use std::path::Path;
 
-/// The ending of a variant's name, and its overrides.
-type Variant = (String, Vec<String>);
+/// More variants of one profile than this would train for months.
+const MOST_VARIANTS: usize = 1000;
 
-fn variant(key: &str, value: &str) -> Variant {
-    let ending: String =
+/// What makes a design differ from its profile.
+#[derive(Clone, Default)]
+struct Variant {
+    /// Of its name.
+    ending: String,
+    overrides: Vec<String>,
+    /// The first key of each `--vary`, and its value.
+    varied: Vec<(String, String)>,
+}
+
+fn ending(key: &str, value: &str) -> String {
+    let value: String =
         value.chars().filter(|&c| c.is_alphanumeric() || ".-".contains(c)).collect();
     let word = match key.trim() {
-        key if key.starts_with("train.errors.") && !ending.is_empty() => "vaccinated",
+        key if key.starts_with("train.errors.") && !value.is_empty() => "vaccinated",
         key => key.rsplit('.').next().unwrap_or(key),
     };
-    (
-        format!("-{word}-{}", if ending.is_empty() { "unset" } else { &ending }),
-        vec![format!("{key}={value}")],
-    )
+    format!("-{word}-{}", if value.is_empty() { "unset" } else { &value })
+}
+
+/// Each of `variants` with each value of one `--vary`.
+fn varied(variants: Vec<Variant>, vary: &String) -> Result<Vec<Variant>> {
+    let refuse = |why: &str| Error::Invalid(format!("--vary {vary}: {why}"));
+    let (keys, values) = vary
+        .split_once('=')
+        .filter(|(_, values)| !values.contains(['[', '=']))
+        .ok_or_else(|| refuse("give a key and plain values, as input.encoding=amplitude,phase, and repeat --vary for another key"))?;
+    let keys = Vec::from_iter(keys.split(',').map(|key| key.trim().to_lowercase()));
+    if keys.iter().any(|key| key.starts_with("tolerance.")) {
+        return Err(refuse(
+            "all designs meet the same errors; for a curve over an error, list its sizes under [tolerance.sweeps]",
+        ));
+    }
+    if variants.len() * values.split(',').count() > MOST_VARIANTS {
+        return Err(refuse(&format!("that makes over {MOST_VARIANTS} designs; give fewer values")));
+    }
+    let with = |mut variant: Variant, value: &str| {
+        variant.ending += &ending(&keys[0], value);
+        variant.overrides.extend(keys.iter().map(|key| format!("{key}={value}")));
+        variant.varied.push((keys[0].clone(), value.trim().to_owned()));
+        variant
+    };
+    Ok(variants
+        .iter()
+        .flat_map(|one| values.split(',').map(|value| with(one.clone(), value)))
+        .collect())
 }
 
 fn variants(arguments: &Compare, is_last: bool) -> Result<Vec<Variant>> {
-    let mut variants = vec![(String::new(), Vec::new())];
-    if let Some(vary) = &arguments.vary {
-        let (key, values) =
-            vary.split_once('=').filter(|(_, values)| !values.contains('[')).ok_or_else(|| {
-                Error::Invalid(
-                    "--vary: give a key and plain values, as input.encoding=amplitude,phase".into(),
-                )
-            })?;
-        variants = values.split(',').map(|value| variant(key, value)).collect();
-    }
+    let mut variants = arguments.vary.iter().try_fold(vec![Variant::default()], varied)?;
     if let Some(first) = arguments.also.first().filter(|_| is_last) {
         let (key, value) = first.split_once('=').ok_or_else(|| {
             Error::Invalid("--also: give a key and its value, as train.errors.lateral=1um".into())
         })?;
-        variants.push((variant(key, value).0, arguments.also.clone()));
+        let overrides = arguments.also.clone();
+        variants.push(Variant { ending: ending(key, value), overrides, varied: Vec::new() });
     }
     Ok(variants)
 }
 
-fn contenders(arguments: &Compare, parent: &Path) -> Result<Vec<Contender>> {
-    let mut contenders: Vec<Contender> = Vec::new();
+fn contenders(arguments: &Compare, parent: &Path) -> Result<(Vec<Contender>, Vec<Variant>)> {
+    let (mut contenders, mut made) = (Vec::<Contender>::new(), Vec::new());
     for (number, path) in (1..).zip(&arguments.profiles) {
-        for (ending, change) in variants(arguments, number == arguments.profiles.len())? {
-            let overrides: Vec<String> =
-                arguments.options.overrides.iter().cloned().chain(change).collect();
+        for variant in variants(arguments, number == arguments.profiles.len())? {
+            let overrides: Vec<String> = arguments
+                .options
+                .overrides
+                .iter()
+                .cloned()
+                .chain(variant.overrides.clone())
+                .collect();
             let profile = skip_overrides::load(path, &overrides)?;
-            let wanted = format!("{}{ending}", profile.name);
+            let wanted = format!("{}{}", profile.name, variant.ending);
             let mut names =
                 [wanted.clone()].into_iter().chain((2..).map(|copy| format!("{wanted}-{copy}")));
             let free = |name: &String| {
@@ -72,9 +104,10 @@ fn contenders(arguments: &Compare, parent: &Path) -> Result<Vec<Contender>> {
             let mut runs: Vec<_> = (1..arguments.seeds).map(reseeded).collect::<Result<_>>()?;
             runs.insert(0, (profile, parent.join(&name)));
             contenders.push(Contender { name, runs });
+            made.push(variant);
         }
     }
-    Ok(contenders)
+    Ok((contenders, made))
 }
 
 /// The first design's study is everyone's, so it must carry a `--set` for skip paths that it lacks.
@@ -99,10 +132,12 @@ pub fn contest<'a>(
     terminal: &'a Terminal,
 ) -> Result<Contest<'a>> {
     let options = &arguments.options;
-    let mut contenders =
+    let (mut contenders, variants) =
         contenders(arguments, options.out.as_deref().unwrap_or(Path::new("outputs")))?;
     share_skip_errors(&mut contenders, &options.overrides)?;
-    Contest::new(contenders, options.existing(Existing::MustMatch), engine, terminal)
+    let contest =
+        Contest::new(contenders, options.existing(Existing::MustMatch), engine, terminal)?;
+    Ok(contest.varying(variants.into_iter().map(|variant| variant.varied).collect()))
 }
 
 /// Where the comparison goes.

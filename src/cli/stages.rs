@@ -1,11 +1,11 @@
 //! The commands that run one profile's stages.
 
 use super::Output;
-use super::arguments::Stage;
+use super::arguments::{Options, Stage};
 use super::terminal::Terminal;
 use d2fab::pipeline::{Access, Existing, Pipeline};
 use d2fab::profile::Profile;
-use d2fab::report::{PAGE, tables};
+use d2fab::report::{Advice, PAGE, tables};
 use d2fab::tolerance::{Findings, Shard};
 use d2fab::units::show_share;
 use d2fab::{Error, Result};
@@ -57,7 +57,7 @@ pub fn run(step: Step, Stage { profile: path, options }: &Stage) -> Result<Outpu
     let (out, terminal) = (options.out_for(&profile), Terminal::default());
     let pipeline = Pipeline::open(profile, &out, existing, access, engine, &terminal)?;
     match step {
-        Step::Run | Step::Report => report(&pipeline),
+        Step::Run | Step::Report => report(&pipeline, options),
         Step::Train | Step::Import => design(&pipeline),
         Step::Evaluate => evaluate(&pipeline),
         Step::Tolerance => Ok(study(&pipeline, &pipeline.tolerance()?)),
@@ -142,13 +142,31 @@ fn verify(pipeline: &Pipeline) -> Result<Output> {
     ))
 }
 
-fn report(pipeline: &Pipeline) -> Result<Output> {
+/// The advice with the options of this command that the files do not know of.
+fn with_options(advice: &Advice, options: &Options) -> String {
+    let out = options.out.as_ref().map(|out| out.to_string_lossy());
+    let mut command = advice.command.clone();
+    command
+        .extend(out.map(|out| format!(" --out {}", shlex::try_quote(&out).unwrap_or(out.clone()))));
+    if options.keep_design && !advice.arguments.iter().any(|word| word == "--retrain") {
+        command += " --keep-design";
+    }
+    format!("{}\n  {command}", advice.text)
+}
+
+fn report(pipeline: &Pipeline, options: &Options) -> Result<Output> {
     let verdict = pipeline.report()?;
     let page = pipeline.out().join(PAGE).display().to_string();
     let mut json = pipeline.to_json(&verdict);
     json["report"] = page.clone().into();
-    let parts =
-        [verdict.warnings, verdict.findings, verdict.caveats, vec![format!("Report: {page}")]];
+    let advice = Vec::from_iter(verdict.advice.iter().map(|advice| with_options(advice, options)));
+    let parts = [
+        verdict.warnings,
+        verdict.findings,
+        advice,
+        verdict.caveats,
+        vec![format!("Report: {page}")],
+    ];
     Ok(Output::new(
         parts.iter().filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n")),
         json,

@@ -26,6 +26,10 @@ impl Scene<'_> {
             }
             at = builder.cross_layer(at, layer);
             at = builder.activate(at, layer);
+            if self.ends_after == Some(layer) {
+                builder.push_into(at, Action::Reframe, output.refined(network.samples_per_pixel));
+                return builder.graph;
+            }
             for (skip, _) in skips().filter(|(_, skip)| skip.from == layer) {
                 bypasses[skip] = at;
                 at = builder.pass_splitter(at, skip);

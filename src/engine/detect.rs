@@ -9,14 +9,10 @@ use super::graph::Graph;
 use super::light::Light;
 use super::{Engine, Scene, Stimuli};
 use crate::design::Network;
-use crate::design::errors::Draw;
 use crate::error::Result;
 use crate::optics::Window;
-use crate::random::stream;
 use ndarray::{Array2, Axis, Zip, aview1};
 use num_complex::Complex32;
-use rand::RngExt;
-use rand_distr::{Poisson, StandardNormal};
 
 /// The largest matrix, in bytes.
 const MATRIX_BYTES: usize = 320 << 20;
@@ -36,22 +32,6 @@ pub enum Route {
 pub(crate) fn detector_samples(network: &Network) -> Vec<Window> {
     let detectors = network.readout.detectors.iter();
     detectors.map(|detector| detector.refined(network.samples_per_pixel)).collect()
-}
-
-/// Powers as shares of the `input` power, with the detectors' noise for this image.
-pub(crate) fn readings(draw: &Draw, image: usize, powers: &[f32], input: f32) -> Vec<f32> {
-    let shares = powers.iter().map(|power| if input > 0.0 { power / input } else { 0.0 });
-    if draw.photon == 0.0 && draw.detector_noise == 0.0 {
-        return shares.collect();
-    }
-    let mut random = stream("reading", &[draw.noise_seed, image as u64]);
-    let noisy = |share: f32| {
-        // A count too large for the distribution has no noise that single precision could hold.
-        let photons = Poisson::new(f64::from(share) / draw.photon);
-        let counted = photons.map_or(share.into(), |photons| random.sample(photons) * draw.photon);
-        (counted + draw.detector_noise * random.sample::<f64, _>(StandardNormal)) as f32
-    };
-    shares.map(noisy).collect()
 }
 
 /// What reading `images` through a basis of `probes` takes, in images propagated and in bytes. `None`
@@ -75,7 +55,9 @@ pub(super) fn matrix_cost(
 /// One build and the images that it is shown.
 pub struct Detection<'a> {
     build: Build<'a>,
-    stimuli: &'a Stimuli<'a>,
+    pub(crate) stimuli: &'a Stimuli<'a>,
+    /// The numbers of its images among the stimuli.
+    pub(crate) shown: Vec<usize>,
     detectors: Vec<Window>,
 }
 
@@ -92,18 +74,24 @@ impl<'a> Detection<'a> {
         stimuli.check(network)?;
         let windows = [stimuli.light(&[]).window(network)?, network.detector_window()];
         let build = engine.build(scene, windows, Back::Never)?;
-        Ok(Self { build, stimuli, detectors: detector_samples(network) })
+        let shown = Vec::from_iter(0..stimuli.len());
+        Ok(Self { build, stimuli, shown, detectors: detector_samples(network) })
+    }
+
+    /// With only these of the stimuli.
+    pub fn only(self, shown: &[usize]) -> Self {
+        Self { shown: shown.to_vec(), ..self }
     }
 
     /// What reading all images through `probes` costs, in images propagated.
     pub fn cost_through(&self, probes: usize) -> Option<f64> {
         let network = &self.build.scene.design.network;
-        Some(matrix_cost(network, &self.build.graph, self.stimuli.len(), probes)?.0)
+        Some(matrix_cost(network, &self.build.graph, self.shown.len(), probes)?.0)
     }
 
     /// The cheaper exact route, and its cost in images propagated.
     pub fn cheapest(&self) -> (Route, f64) {
-        let direct = self.stimuli.len() as f64;
+        let direct = self.shown.len() as f64;
         let by_matrix =
             self.cost_through(0).and_then(|_| self.cost_through(self.stimuli.lit_pixels().len()));
         by_matrix
@@ -121,7 +109,7 @@ impl<'a> Detection<'a> {
                 self.extend(&mut responses, basis.len())?;
                 self.powers_through(&responses, None)
             }
-            _ => self.powers_of(&Vec::from_iter(0..self.stimuli.len())),
+            _ => self.powers_of(&self.shown),
         }
     }
 
@@ -158,7 +146,7 @@ impl<'a> Detection<'a> {
         Ok(())
     }
 
-    /// The powers of a few `chosen` images, or of all, as the probes so far give them.
+    /// The powers of a few `chosen` images, or of all that are shown, as the probes so far give them.
     pub fn powers_through(
         &self,
         responses: &Responses,
@@ -166,7 +154,7 @@ impl<'a> Detection<'a> {
     ) -> Result<Array2<f32>> {
         let (weights, matrix) = (&responses.basis.weights, responses.matrix.view());
         let widths = Vec::from_iter(self.detectors.iter().map(|detector| detector.cells()));
-        match chosen {
+        match chosen.or(Some(&self.shown[..]).filter(|shown| shown.len() < self.stimuli.len())) {
             Some(few) => Ok(combine(&weights.values.select(Axis(0), few), matrix, &widths)),
             None => self.build.engine.backend.combine(weights, matrix, &widths),
         }
@@ -174,13 +162,14 @@ impl<'a> Detection<'a> {
 
     /// The readings for the `powers` of one image.
     pub fn readings(&self, image: usize, powers: ndarray::ArrayView1<f32>) -> Vec<f32> {
-        readings(&self.build.scene.draw, image, &powers.to_vec(), self.stimuli.powers()[image])
+        let (draw, input) = (&self.build.scene.draw, self.stimuli.powers()[image]);
+        self.stimuli.readings(draw, image, &powers.to_vec(), input)
     }
 
-    /// The readings for the `powers` of all images.
+    /// The readings for the `powers` of all that are shown.
     pub fn shares(&self, mut powers: Array2<f32>) -> Array2<f32> {
-        Zip::indexed(powers.rows_mut()).for_each(|image, mut row| {
-            let shares = self.readings(image, row.view());
+        Zip::indexed(powers.rows_mut()).for_each(|place, mut row| {
+            let shares = self.readings(self.shown[place], row.view());
             row.assign(&aview1(&shares));
         });
         powers

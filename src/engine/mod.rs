@@ -19,6 +19,7 @@ mod graph;
 mod hop;
 mod impulses;
 mod light;
+mod noise;
 mod plan;
 mod scene;
 mod stimuli;
@@ -35,7 +36,7 @@ pub use tape::{Gradient, Tape};
 
 pub(crate) use adam::add_smoothness;
 pub(crate) use backend::{KeptPixels, Objective};
-pub(crate) use detect::{Detection, detector_samples, readings};
+pub(crate) use detect::{Detection, detector_samples};
 pub(crate) use flow::Back;
 pub(crate) use forecast::Forecast;
 

@@ -16,6 +16,8 @@ pub struct Scene<'a> {
     pub random_slope: Option<f32>,
     /// The layers, counted from 0, whose parameters get no gradient.
     pub frozen: &'a [usize],
+    /// The output plane lies just behind this layer, on the main path, in place of the detectors'.
+    pub ends_after: Option<usize>,
 }
 
 impl<'a> Scene<'a> {
@@ -25,7 +27,8 @@ impl<'a> Scene<'a> {
     }
 
     pub fn with(design: &'a Design, draw: Draw) -> Self {
-        Self { design, draw, simulator: Simulator::default(), random_slope: None, frozen: &[] }
+        let simulator = Simulator::default();
+        Self { design, draw, simulator, random_slope: None, frozen: &[], ends_after: None }
     }
 
     /// Whether `name` gets a gradient.

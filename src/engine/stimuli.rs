@@ -117,6 +117,21 @@ impl<'a> Stimuli<'a> {
         .as_slice()
     }
 
+    /// Σ |u|² of the source before the object: over the aperture, or over the whole of a Gaussian.
+    pub fn source_power(&self) -> f64 {
+        let network = &self.network;
+        match network.input.beam_waist {
+            Some(waist) => std::f64::consts::FRAC_PI_2 * (waist / network.spacing()).powi(2),
+            None => network.aperture().refined(network.samples_per_pixel).cells() as f64,
+        }
+    }
+
+    /// The share of the source's power that leaves the input plane with this image.
+    pub fn passed(&self, image: usize) -> f64 {
+        let power = self.powers.get().map_or_else(|| self.power(image), |powers| powers[image]);
+        f64::from(power) / self.source_power()
+    }
+
     /// One probe for each lit source pixel.
     pub(crate) fn complete_basis(&self) -> &Basis {
         cached(&self.bases[0], || Basis::complete(self))

@@ -9,8 +9,8 @@ use super::{layer_file, notes::notes, relief_depth};
 use crate::data::Images;
 use crate::design::{Activation, Design, Network, Parameter, Scheme};
 use crate::process::{Fabrication, Printing, Process};
-use crate::table::{Table, table};
-use crate::units::{Dimension, show_share, significant};
+use crate::table::{Table, facts, table};
+use crate::units::{Dimension, show_length, show_share, significant};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -24,6 +24,28 @@ pub struct Assembly {
     pub tables: Vec<Table>,
     /// Whole sentences.
     pub notes: Vec<String>,
+}
+
+/// What the sheet says that a design does not know of itself.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Brief {
+    /// Whole sentences on what it was made for.
+    pub provenance: Vec<String>,
+    /// The source's, in watts.
+    pub beam_power: Option<f64>,
+    pub tolerances: Option<Table>,
+}
+
+/// A distance along the beam, to about a hundredth of the pixels' depth of focus.
+fn settable(metres: f64, network: &Network) -> String {
+    let focus = (network.pitch.powi(2) / network.wavelength()).max(network.wavelength());
+    let step = 10f64.powf((focus.min(metres.abs().max(focus / 100.0)) / 100.0).log10().floor());
+    exact((metres / step).round() * step)
+}
+
+/// A depth to cut or print, to four figures, in the unit that suits `like`.
+pub(super) fn depth_like(metres: f64, like: f64) -> String {
+    exact_like(significant(metres, 4).parse().unwrap_or(metres), like)
 }
 
 /// A length that someone will set or cut to, so with more figures than usual.
@@ -43,6 +65,7 @@ impl Assembly {
         fabrication: &Fabrication,
         objects: &Images,
         contacts: &[Contacts],
+        brief: &Brief,
     ) -> Self {
         let (network, process) = (&design.network, &fabrication.process);
         let class =
@@ -57,6 +80,7 @@ impl Assembly {
         let mut tables = vec![
             layers(network, process),
             spacings(network, process),
+            beam(network, brief.beam_power),
             etches(network, masks.as_ref().filter(|_| matches!(process, Process::BinaryMasks(_)))),
             corner_contacts(contacts, false),
             corner_contacts(contacts, true),
@@ -70,11 +94,12 @@ impl Assembly {
                 doubtful.map(|finding| [finding.rule, finding.measured, finding.limit]),
             ),
         ];
+        tables.splice(2..2, brief.tolerances.clone());
         tables.retain(|table| !table.rows.is_empty());
         let lens = Bitmaps::of(network, process).and_then(|bitmaps| bitmaps.test_lens());
         tables.splice(..0, lens.map(|lens| lens.steps()));
         let notes = notes(network, fabrication, !objects.is_empty(), contacts);
-        Self { provenance: Vec::new(), tables, notes }
+        Self { provenance: brief.provenance.clone(), tables, notes }
     }
 }
 
@@ -89,7 +114,8 @@ fn layers(network: &Network, process: &Process) -> Table {
         let [rows, columns] = network.layer_shape(layer);
         let facing =
             if network.layers[layer].reversed { "source (file mirrored)" } else { "detectors" };
-        let solid = |length: f64| plate.substance.map_or(String::new(), |_| exact(length));
+        let solid =
+            |length: f64| plate.substance.map_or(String::new(), |_| depth_like(length, length));
         [
             (layer + 1).to_string(),
             layer_file(layer, ending),
@@ -120,13 +146,37 @@ fn spacings(network: &Network, process: &Process) -> Table {
             (gap + 1).to_string(),
             gap.checked_sub(1).map_or("input plane".to_owned(), |layer| face(layer, true)),
             if gap < network.layers.len() { face(gap, false) } else { "output plane".to_owned() },
-            exact(network.air(gap)),
-            exact(network.gaps[gap]),
-            spacer.map_or(String::new(), |size| format!("spacer_{}.stl, {}", gap + 1, exact(size))),
+            settable(network.air(gap), network),
+            settable(network.gaps[gap], network),
+            spacer.map_or(String::new(), |size| {
+                format!("spacer_{}.stl, {}", gap + 1, settable(size, network))
+            }),
         ]
     };
     let columns = ["Gap", "From", "To", "Set to", "Air-equivalent", "Spacer"];
     table("Spacings", columns, (0..network.gaps.len()).map(row))
+}
+
+fn beam(network: &Network, power: Option<f64>) -> Table {
+    let [height, width] = network.pixels.map(|pixels| show_length(pixels as f64 * network.pitch));
+    let shape = match network.input.beam_waist {
+        Some(waist) => format!(
+            "Gaussian, on the axis, with a waist (1/e² radius) of {} in the input plane",
+            show_length(waist)
+        ),
+        None => format!("a plane wave, even over {width} × {height}; it has no waist"),
+    };
+    facts(
+        "The source",
+        [
+            ("Wavelength", exact(network.wavelength())),
+            ("Beam", shape),
+            (
+                "Power before the object",
+                power.map_or(String::new(), |watts| Dimension::Power.show(watts)),
+            ),
+        ],
+    )
 }
 
 fn corner_contacts(contacts: &[Contacts], are_cured: bool) -> Table {
@@ -158,7 +208,7 @@ fn etches(network: &Network, masks: Option<&Masks>) -> Table {
         [
             mask.to_string(),
             format!("{mask} and {}", 100 + mask),
-            exact_like(wave / f64::from(1 << mask), wave),
+            depth_like(wave / f64::from(1 << mask), wave),
         ]
     };
     table("Etches", ["Mask", "GDS layers", "Depth"], (1..=masks.map_or(0, |m| m.count)).map(row))

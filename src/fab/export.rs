@@ -1,6 +1,6 @@
 //! Everything that goes to the shop.
 
-use super::assembly::Assembly;
+use super::assembly::{Assembly, Brief};
 use super::bitmap::{Bitmaps, transmittance};
 use super::check::enforce;
 use super::grey_file::write_grey;
@@ -28,15 +28,15 @@ pub fn export(
     objects: &Images,
     dir: &Path,
 ) -> Result<Assembly> {
-    export_with_provenance(design, fabrication, objects, &[], dir)
+    export_with_brief(design, fabrication, objects, &Brief::default(), dir)
 }
 
-/// As [`export`], with an assembly sheet that opens with the sentences of `provenance`.
-pub fn export_with_provenance(
+/// As [`export`], with an assembly sheet that also holds `brief`.
+pub fn export_with_brief(
     design: &Design,
     fabrication: &Fabrication,
     objects: &Images,
-    provenance: &[String],
+    brief: &Brief,
     dir: &Path,
 ) -> Result<Assembly> {
     let network = &design.network;
@@ -55,10 +55,7 @@ pub fn export_with_provenance(
         return Err(Error::file(dir, "is not empty; export into a new folder"));
     }
     let contacts = Shop::new(design, fabrication, dir).write(&objects)?;
-    let assembly = Assembly {
-        provenance: provenance.to_vec(),
-        ..Assembly::new(design, fabrication, &objects, &contacts)
-    };
+    let assembly = Assembly::new(design, fabrication, &objects, &contacts, brief);
     write_json(&dir.join("assembly.json"), &assembly)?;
     write_bytes(&dir.join("assembly.txt"), assembly.to_string())?;
     Manifest::write(dir)?;

@@ -28,10 +28,10 @@ mod sign_test;
 #[cfg(test)]
 mod tests;
 
-pub use assembly::Assembly;
+pub use assembly::{Assembly, Brief};
 pub use check::{Finding, Severity, check, enforce};
 pub use export::export;
-pub(crate) use export::export_with_provenance;
+pub(crate) use export::export_with_brief;
 pub(crate) use litho::WAFER_FILE;
 pub(crate) use manifest::Manifest;
 pub use read_back::{disagreements, read_back};

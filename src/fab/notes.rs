@@ -1,6 +1,6 @@
 //! What the shop and the bench must know beyond the tables.
 
-use super::assembly::exact;
+use super::assembly::{depth_like, exact};
 use super::bitmap::Bitmaps;
 use super::export::has_detector_plate;
 use super::litho::{Contacts, Die, Masks};
@@ -198,7 +198,8 @@ fn objects(network: &Network, is_printed: bool) -> String {
         (_, true) => "Cover their raised faces with foil and leave the recesses clear.".to_owned(),
         (Encoding::Phase(range), false) => {
             let delay = object_delay(&network.plate, range);
-            let depth = network.plate.wave_height().map(|wave| exact(wave * delay / TAU));
+            let depth =
+                network.plate.wave_height().map(|wave| depth_like(wave * delay / TAU, wave));
             let depth = depth.unwrap_or(format!("to remove {delay:.4} rad"));
             format!("GDS layer 1 is clear of metal, and layer 2 is etched {depth}.")
         }

@@ -11,6 +11,7 @@ mod settings;
 #[cfg(test)]
 mod tests;
 mod values;
+mod wrapped;
 mod write;
 
 pub use families::Role;
@@ -19,6 +20,7 @@ pub(crate) use select::{expand_files, glob};
 pub use settings::{
     AmplitudeSettings, AmplitudeValues, ImportSettings, LayerAxis, Orientation, Values,
 };
+pub(crate) use wrapped::wrap_warning;
 pub(crate) use write::write_masks;
 
 use crate::design::{Network, Parameter, Parameters};

@@ -2,9 +2,7 @@
 
 use super::classes::{ImageScore, Judged, Loss};
 use crate::design::{Parameter, Parameters};
-use crate::engine::{
-    Back, Engine, Objective, Scene, Stimuli, add_smoothness, detector_samples, readings,
-};
+use crate::engine::{Back, Engine, Objective, Scene, Stimuli, add_smoothness, detector_samples};
 use crate::error::{Error, Result};
 use ndarray::{Array2, Zip};
 use std::sync::OnceLock;
@@ -45,7 +43,7 @@ impl Batch<'_> {
     /// From an image's powers, the gradient for those powers.
     fn judge(&self, image: usize, powers: &[f32]) -> (Vec<f32>, Judged) {
         let (input, count) = (self.stimuli.power(image), self.images.len() as f64);
-        let shares = readings(&self.scene.draw, image, powers, input);
+        let shares = self.stimuli.readings(&self.scene.draw, image, powers, input);
         let shares = Vec::from_iter(shares.iter().map(|&share| f64::from(share.max(0.0))));
         let (by_share, judged) = self.loss.judge(self.scene.design, &shares, self.labels[image]);
         // Light too faint to normalise has no gradient worth following.

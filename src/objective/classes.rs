@@ -16,13 +16,22 @@ pub struct Loss {
     pub mse: f64,
     /// −ln of the share of the input power on the right detector.
     pub efficiency: f64,
+    /// An image that puts this share there gains nothing from more.
+    pub efficiency_goal: f64,
     /// The mean of 1 − cos(Δφ) between neighbouring pixels.
     pub smoothness: f64,
 }
 
 impl Default for Loss {
     fn default() -> Self {
-        Self { cross_entropy: 1.0, temperature: 0.1, mse: 0.0, efficiency: 0.0, smoothness: 0.0 }
+        Self {
+            cross_entropy: 1.0,
+            temperature: 0.1,
+            mse: 0.0,
+            efficiency: 0.0,
+            efficiency_goal: 1.0,
+            smoothness: 0.0,
+        }
     }
 }
 
@@ -136,8 +145,10 @@ impl Loss {
 
         let own = readout.detectors_of(label);
         let delivered = own.clone().map(|detector| shares[detector]).sum::<f64>() + 1e-12;
-        loss -= self.efficiency * delivered.ln();
-        own.for_each(|detector| by_share[detector] -= self.efficiency / delivered);
+        if delivered < self.efficiency_goal {
+            loss += self.efficiency * (self.efficiency_goal / delivered).ln();
+            own.for_each(|detector| by_share[detector] -= self.efficiency / delivered);
+        }
         for (detector, (share, slope)) in shares.iter().zip(&mut by_share).enumerate() {
             let off = share - f64::from(detector == label);
             loss += self.mse * off * off;

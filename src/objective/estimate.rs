@@ -6,8 +6,8 @@
 //! until the rest are unlikely to change the accuracy. Where that would cost nearly as much as the
 //! exact route, the exact one runs.
 
-use crate::design::Design;
-use crate::engine::{Detection, Engine, Route, Scene, Stimuli};
+use crate::design::{Design, Network};
+use crate::engine::{Detection, Engine, Scene, Stimuli};
 use crate::error::Result;
 use crate::stats::mean;
 use ndarray::{Array1, Array2, Axis, Zip, aview1};
@@ -32,13 +32,8 @@ const HOPE: f64 = 2.0;
 
 /// What a design's perfect build tells about its other builds, for one set of images.
 pub struct Estimator {
-    design: Design,
-    /// `[image, detector]`, as are all powers here.
-    perfect: Array2<f32>,
-    /// Each number of probes that is worth trying, with the powers that it misses.
+    /// Each number of probes that is worth trying, with the powers that it misses: `[image, detector]`.
     shortfalls: Vec<(usize, Array2<f32>)>,
-    /// Of the exact route, in images propagated.
-    cost: f64,
 }
 
 fn cost_through(detection: &Detection, probes: usize) -> f64 {
@@ -49,69 +44,74 @@ fn size(shares: &Array2<f32>) -> f64 {
     mean(shares.iter().map(|&share| f64::from(share).powi(2))).sqrt().max(1e-30)
 }
 
+/// The power that leaves the input plane for each of the `chosen` images, as a column.
+fn inputs(stimuli: &Stimuli, chosen: impl IntoIterator<Item = usize>) -> Array2<f32> {
+    let powers = chosen.into_iter().map(|image| stimuli.powers()[image].max(f32::MIN_POSITIVE));
+    Array1::from_iter(powers).insert_axis(Axis(1))
+}
+
 impl Estimator {
-    pub fn new(engine: &Engine, design: &Design, stimuli: &Stimuli) -> Result<Self> {
+    /// Whether a build of `network` on so many `images` could be faster estimated than propagated.
+    pub fn may_pay(network: &Network, images: usize) -> bool {
+        network.slices().is_some()
+            && network.is_linear()
+            && ((PROBES[1] + WITNESSES) as f64) < WORTH_IT * images as f64
+    }
+
+    /// `perfect` is what [`Engine::detect`] gives for `design` without errors.
+    pub fn new(
+        engine: &Engine,
+        design: &Design,
+        stimuli: &Stimuli,
+        perfect: &Array2<f32>,
+    ) -> Result<Self> {
         let scene = Scene::nominal(design);
         let detection = Detection::new(engine, &scene, stimuli)?;
-        let (route, cost) = detection.cheapest();
-        let (perfect, mut shortfalls) = (detection.powers(route)?, Vec::new());
+        let (cost, mut shortfalls) = (detection.cheapest().1, Vec::new());
         let pays = |&probes: &usize| cost_through(&detection, probes) < WORTH_IT * cost;
         if pays(&PROBES[1]) {
-            let basis = stimuli.principal_basis();
+            let (perfect, basis) =
+                (perfect * inputs(stimuli, 0..stimuli.len()), stimuli.principal_basis());
             let mut responses = detection.responses(basis)?;
             for probes in PROBES.into_iter().filter(|&n| n <= basis.len()).take_while(pays) {
                 detection.extend(&mut responses, probes)?;
                 shortfalls.push((probes, &perfect - detection.powers_through(&responses, None)?));
             }
         }
-        Ok(Self { design: design.clone(), perfect, shortfalls, cost })
+        Ok(Self { shortfalls })
     }
 
-    /// `[image, detector]`, as [`Engine::detect`] gives it to within the bounds. From an image and its
-    /// readings, `lead` tells by how much the right answer leads.
-    pub fn readings(
+    /// `[image, detector]` for a build of the design, within the bounds; `None` where the exact route
+    /// is about as fast. From an image and its readings, `lead` tells by how much the right answer leads.
+    pub(crate) fn readings(
         &self,
-        engine: &Engine,
-        scene: &Scene,
-        stimuli: &Stimuli,
-        lead: impl Fn(usize, &[f32]) -> f64,
-    ) -> Result<Array2<f32>> {
-        let detection = Detection::new(engine, scene, stimuli)?;
-        if *scene.design == self.design {
-            if scene.draw.is_perfect(&scene.design.network) {
-                return Ok(detection.shares(self.perfect.clone()));
-            }
-            if let Some((powers, spent)) = self.through_components(&detection, stimuli)?
-                && let Some(shares) = settle_close_calls(
-                    &detection,
-                    detection.shares(powers),
-                    lead,
-                    self.cost - spent,
-                )?
-            {
-                return Ok(shares);
-            }
-        }
-        Ok(detection.shares(detection.powers(Route::Cheapest)?))
+        detection: &Detection,
+        lead: impl Fn(usize, Vec<f32>) -> f64,
+    ) -> Result<Option<Array2<f32>>> {
+        let exact_cost = detection.cheapest().1;
+        let Some((powers, spent)) = self.through_components(detection, exact_cost)? else {
+            return Ok(None);
+        };
+        settle_close_calls(detection, detection.shares(powers), lead, exact_cost - spent)
     }
 
     /// The powers and their cost in images propagated; `None` if no number of probes will do.
     fn through_components(
         &self,
         detection: &Detection,
-        stimuli: &Stimuli,
+        exact_cost: f64,
     ) -> Result<Option<(Array2<f32>, f64)>> {
-        let Some((_, least)) = self.shortfalls.last() else { return Ok(None) };
-        let count = stimuli.len();
-        let witnesses =
-            Vec::from_iter((0..WITNESSES).map(|n| (2 * n + 1) * count / (2 * WITNESSES)));
-        let inputs = stimuli.powers().iter().map(|power| power.max(f32::MIN_POSITIVE));
-        let inputs = Array1::from_iter(inputs).insert_axis(Axis(1));
-        let theirs = inputs.select(Axis(0), &witnesses);
+        let (stimuli, shown) = (detection.stimuli, &detection.shown);
+        let pays = |tried: &(usize, _)| cost_through(detection, tried.0) < WORTH_IT * exact_cost;
+        let shortfalls = &self.shortfalls[..self.shortfalls.partition_point(pays)];
+        let Some((_, least)) = shortfalls.last() else { return Ok(None) };
+        let spaced = (0..WITNESSES).map(|n| shown[(2 * n + 1) * shown.len() / (2 * WITNESSES)]);
+        let witnesses = Vec::from_iter(spaced.clone());
+        let (theirs, inputs) = (inputs(stimuli, spaced), inputs(stimuli, 0..stimuli.len()));
         let exact = detection.powers_of(&witnesses)? / &theirs;
 
         let mut responses = detection.responses(stimuli.principal_basis())?;
-        for (probes, shortfall) in &self.shortfalls {
+        for (probes, shortfall) in shortfalls {
             detection.extend(&mut responses, *probes)?;
             let missing =
                 &exact - detection.powers_through(&responses, Some(&witnesses))? / &theirs;
@@ -126,7 +126,7 @@ impl Estimator {
             if error <= POWER_ERROR {
                 let mut powers = detection.powers_through(&responses, None)?;
                 Zip::from(&mut powers)
-                    .and(shortfall)
+                    .and(&shortfall.select(Axis(0), shown))
                     .for_each(|power, missed| *power = (*power + weight * missed).max(0.0));
                 return Ok(Some((powers, cost_through(detection, *probes))));
             }
@@ -158,21 +158,23 @@ fn possible_miscount(leads: impl Iterator<Item = f64>, shifts: &[f64]) -> f64 {
 fn settle_close_calls(
     detection: &Detection,
     mut shares: Array2<f32>,
-    lead: impl Fn(usize, &[f32]) -> f64,
+    lead: impl Fn(usize, Vec<f32>) -> f64,
     budget: f64,
 ) -> Result<Option<Array2<f32>>> {
-    let leads = shares.outer_iter().enumerate().map(|(image, row)| lead(image, &row.to_vec()));
+    let shown = &detection.shown;
+    let leads = shares.outer_iter().zip(shown).map(|(row, &image)| lead(image, row.to_vec()));
     let leads = Vec::from_iter(leads);
     let mut closest = Vec::from_iter(0..leads.len());
     closest.sort_by(|&a, &b| leads[a].abs().total_cmp(&leads[b].abs()));
     let mut shifts = Vec::new();
-    for images in closest.chunks(STEP).take(budget as usize / STEP) {
-        for (&image, powers) in images.iter().zip(detection.powers_of(images)?.outer_iter()) {
-            let exact = detection.readings(image, powers);
-            shifts.push(lead(image, &exact) - leads[image]);
-            shares.row_mut(image).assign(&aview1(&exact));
+    for places in closest.chunks(STEP).take(budget as usize / STEP) {
+        let images = Vec::from_iter(places.iter().map(|&place| shown[place]));
+        for (&place, powers) in places.iter().zip(detection.powers_of(&images)?.outer_iter()) {
+            let exact = detection.readings(shown[place], powers);
+            shares.row_mut(place).assign(&aview1(&exact));
+            shifts.push(lead(shown[place], exact) - leads[place]);
         }
-        let rest = closest[shifts.len()..].iter().map(|&image| leads[image]);
+        let rest = closest[shifts.len()..].iter().map(|&place| leads[place]);
         if possible_miscount(rest, &shifts) <= ACCURACY_ERROR.0 * leads.len() as f64 {
             return Ok(Some(shares));
         }

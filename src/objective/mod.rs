@@ -6,8 +6,7 @@ mod estimate;
 
 pub use batch::BatchScore;
 pub use classes::{ImageScore, Loss, scores, winner};
-pub use estimate::Estimator;
 
 pub(crate) use batch::Batch;
 pub(crate) use classes::lead;
-pub(crate) use estimate::{PROBES, TYPICAL_PROBES};
+pub(crate) use estimate::{Estimator, PROBES, TYPICAL_PROBES};

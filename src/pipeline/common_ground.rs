@@ -2,7 +2,7 @@
 
 use crate::data::{self, DataSettings, Split};
 use crate::design::Network;
-use crate::design::errors::{ErrorKind, Target};
+use crate::design::errors::{ErrorKind, ErrorModel, Target};
 use crate::error::{Error, Result};
 use crate::profile::Profile;
 use crate::progress::Progress;
@@ -13,9 +13,16 @@ use crate::tolerance::{Depth, Directions, Sweeping, ToleranceSettings};
 fn shared_settings(first: &Profile, profile: &Profile, images: usize) -> Result<ToleranceSettings> {
     let (shared, network) = (&first.tolerance, &profile.network);
     let applies = |kind: ErrorKind| kind.target() != Target::Skip || !network.skips.is_empty();
-    let errors = shared
-        .errors
-        .with(shared.errors.sources.iter().filter(|source| applies(source.kind)).cloned());
+    let errors = ErrorModel {
+        sources: shared
+            .errors
+            .sources
+            .iter()
+            .filter(|source| applies(source.kind))
+            .cloned()
+            .collect(),
+        beam_power: profile.tolerance.errors.beam_power.or(shared.errors.beam_power),
+    };
     let mut sweeps = shared.sweeps.clone();
     let mut models = vec![errors.clone()];
     if let Sweeping::Listed(list) = &mut sweeps {

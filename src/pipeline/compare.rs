@@ -5,12 +5,12 @@ use super::names::{COMPARED, COMPARISON, EVALUATE, SUMMARY};
 use super::tolerance::write_trials;
 use super::{Access, Existing, Pipeline, common_ground};
 use crate::engine::Engine;
-use crate::error::{Error, InFile, Result};
+use crate::error::{Error, Result};
 use crate::files::write_json;
 use crate::profile::Profile;
 use crate::progress::Progress;
-use crate::report::{PAGE, SHEET, write_comparison};
-use crate::score::{Answers, Score};
+use crate::report::{FORMATS, PAGE, SHEET, write_comparison};
+use crate::score::Score;
 use crate::tolerance::compare::{Comparison, Difference, Entry, Vote};
 use crate::tolerance::{Findings, Outcome, Shard, ToleranceSettings};
 use std::path::{Path, PathBuf};
@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 /// One design of a comparison.
 pub struct Contender {
     pub name: String,
-    /// A profile and an output folder for each seed. The first is the one that is studied.
+    /// A profile and an output folder for each seed.
     pub runs: Vec<(Profile, PathBuf)>,
 }
 
@@ -26,13 +26,15 @@ pub struct Contender {
 pub struct Contest<'a> {
     pub contenders: Vec<Contender>,
     studies: Vec<ToleranceSettings>,
+    /// For each contender, the keys that make it a variant, with their values.
+    varied: Vec<Vec<(String, String)>>,
     existing: Existing,
     engine: Engine,
     progress: &'a dyn Progress,
 }
 
-/// One seed of one design, with the study if it is the one that is studied.
-type Training<'a> = (&'a (Profile, PathBuf), Option<&'a ToleranceSettings>);
+/// One seed of one design, with its study.
+type Training<'a> = (&'a (Profile, PathBuf), &'a ToleranceSettings);
 
 impl Pipeline<'_> {
     fn compared(&self, settings: &ToleranceSettings) -> Result<(Findings, Vec<Outcome>)> {
@@ -42,12 +44,10 @@ impl Pipeline<'_> {
     }
 
     /// Whether all that a comparison needs of this design is in its folder.
-    fn is_compared(&self, study: Option<&ToleranceSettings>) -> Result<bool> {
-        let studied =
-            |settings| Ok::<_, Error>(self.is_up_to_date(COMPARED, &self.study_key(settings)?));
+    fn is_compared(&self, study: &ToleranceSettings) -> Result<bool> {
         Ok(self.has_design()?
             && self.is_up_to_date(EVALUATE, &self.evaluation_key()?)
-            && study.map_or(Ok(true), studied)?)
+            && self.is_up_to_date(COMPARED, &self.study_key(study)?))
     }
 
     /// The answer to each test image, the validation accuracy, and the true labels.
@@ -57,13 +57,10 @@ impl Pipeline<'_> {
         let (validation, images) = validation.zip(self.test_images()?).ok_or_else(|| {
             Error::Invalid(format!("--vote: {} has no validation accuracy to weight it by; train it with train.validation_images above 0", self.profile.name))
         })?;
-        let path = self.folder.path(EVALUATE).join("detectors.npy");
-        let shares = ndarray_npy::read_npy(&path).in_file(&path)?;
-        Ok((
-            Answers::new(self.design()?, &shares, &images.labels).predictions,
-            validation,
-            images.labels.clone(),
-        ))
+        let baseline = self.baseline()?;
+        let answers =
+            baseline.perfect()?.answers.iter().flat_map(|answers| answers.predictions.clone());
+        Ok((answers.collect(), validation, images.labels.clone()))
     }
 }
 
@@ -81,7 +78,12 @@ impl<'a> Contest<'a> {
             .filter(|designs| !designs.is_empty())
             .ok_or_else(|| Error::Invalid("compare needs a profile for each design".into()))?;
         let studies = common_ground::studies(&designs, progress)?;
-        Ok(Self { contenders, studies, existing, engine, progress })
+        Ok(Self { contenders, studies, varied: Vec::new(), existing, engine, progress })
+    }
+
+    /// Tells which keys and values make each contender a variant. A key whose values are numbers gets a curve.
+    pub fn varying(self, varied: Vec<Vec<(String, String)>>) -> Self {
+        Self { varied, ..self }
     }
 
     fn open(&self, (profile, folder): &(Profile, PathBuf), access: Access) -> Result<Pipeline<'a>> {
@@ -97,9 +99,10 @@ impl<'a> Contest<'a> {
     }
 
     fn each_training(&self) -> impl Iterator<Item = Training<'_>> {
-        self.contenders.iter().zip(&self.studies).flat_map(|(contender, study)| {
-            contender.runs.iter().zip([Some(study)].into_iter().chain(std::iter::repeat(None)))
-        })
+        self.contenders
+            .iter()
+            .zip(&self.studies)
+            .flat_map(|(contender, study)| contender.runs.iter().map(move |run| (run, study)))
     }
 
     /// How many designs there are, counting each seed's.
@@ -136,7 +139,7 @@ impl<'a> Contest<'a> {
         for (run, study) in shard.share(self.each_training()) {
             let pipeline = self.open(run, Access::InTurn)?;
             pipeline.evaluate()?;
-            study.map(|settings| pipeline.compared(settings)).transpose()?;
+            pipeline.compared(study)?;
             folders.push(run.1.as_path());
         }
         Ok(folders)
@@ -168,39 +171,50 @@ impl<'a> Contest<'a> {
 
     fn compare_with(&self, access: Access, vote: bool, out: &Path) -> Result<Comparison> {
         let folder = self.folder(out)?;
-        folder.refuse_foreign(COMPARISON, &[SUMMARY, PAGE, SHEET])?;
+        let sheets = FORMATS.map(|ending| SHEET.replace("svg", ending));
+        folder.refuse_foreign(
+            COMPARISON,
+            &[&[SUMMARY, PAGE], &sheets.each_ref().map(String::as_str)[..]].concat(),
+        )?;
         if self.existing == Existing::Replace {
             folder.withdraw(COMPARISON)?;
         }
         let (mut warnings, mut left_out) = (Vec::new(), None);
         let mut evaluate = |pipeline: &Pipeline| {
-            let (evaluation, own) = (pipeline.evaluate()?, &pipeline.test_set()?.left_out);
+            pipeline.evaluate()?;
+            let own = &pipeline.test_set()?.left_out;
             if left_out.get_or_insert_with(|| own.clone()) != own {
                 let why = "its design and the first were trained on different ones of the test images, so their scores cannot be compared; add --retrain, or give a data.source with new test images";
                 return Err(Error::file(pipeline.out(), why));
             }
-            Ok(evaluation.score.accuracy)
+            Ok(())
         };
         let (mut designs, mut trials, mut ballots) =
-            (Vec::<Entry>::new(), Vec::<Vec<Outcome>>::new(), Vec::new());
-        for (contender, settings) in self.contenders.iter().zip(&self.studies) {
-            let studied = self.open(&contender.runs[0], access)?;
-            let mut accuracies = vec![evaluate(&studied)?];
-            for run in &contender.runs[1..] {
-                accuracies.push(evaluate(&self.open(run, access)?)?);
+            (Vec::<Entry>::new(), Vec::<Vec<Vec<Outcome>>>::new(), Vec::new());
+        for (index, (contender, settings)) in self.contenders.iter().zip(&self.studies).enumerate()
+        {
+            let (mut studies, mut runs, mut design) = (Vec::new(), Vec::new(), None);
+            for run in &contender.runs {
+                let pipeline = self.open(run, access)?;
+                evaluate(&pipeline)?;
+                if design.is_none() {
+                    design = Some(pipeline.design()?.clone());
+                    ballots.extend(vote.then(|| pipeline.ballot()).transpose()?);
+                    let own = pipeline.provenance_warnings()?;
+                    warnings.extend(own.iter().map(|text| format!("{}: {text}", contender.name)));
+                }
+                let (findings, outcomes) = pipeline.compared(settings)?;
+                studies.push(findings);
+                runs.push(outcomes);
             }
-            ballots.extend(vote.then(|| studied.ballot()).transpose()?);
-            let (findings, outcomes) = studied.compared(settings)?;
-            let own_warnings = studied.provenance_warnings()?;
-            warnings.extend(own_warnings.iter().map(|text| format!("{}: {text}", contender.name)));
-            let difference = designs.first().map(|first| {
-                Difference::new([&trials[0], &outcomes], [&first.seed_accuracies, &accuracies])
-            });
-            designs.push(Entry {
-                difference,
-                ..Entry::new(contender.name.clone(), studied.design()?, accuracies, findings)
-            });
-            trials.push(outcomes);
+            let design = design.expect("each contender has a run");
+            let mut entry = Entry::new(contender.name.clone(), &design, studies, &runs);
+            entry.profile = contender.runs[0].0.name.clone();
+            entry.varied = self.varied.get(index).cloned().unwrap_or_default();
+            entry.difference =
+                designs.first().map(|first| Difference::new([first, &entry], [&trials[0], &runs]));
+            designs.push(entry);
+            trials.push(runs);
         }
         let first = &self.contenders[0].runs[0].0;
         let vote = ballots.first().map(|(_, _, labels)| {
@@ -211,14 +225,16 @@ impl<'a> Contest<'a> {
         let comparison = Comparison { designs, vote };
         let scores: Vec<Vec<Score>> = trials
             .iter()
-            .map(|outcomes| outcomes.iter().map(|outcome| outcome.score.clone()).collect())
+            .map(|runs| runs.iter().flatten().map(|outcome| outcome.score.clone()).collect())
             .collect();
         folder.publish(COMPARISON, Record::default(), |out| {
-            for ((one, settings), outcomes) in
-                self.contenders.iter().zip(&self.studies).zip(&trials)
-            {
-                let path = out.join(format!("trials-{}.csv", one.name));
-                write_trials(&path, &one.runs[0].0.network, settings, outcomes)?;
+            for ((one, settings), runs) in self.contenders.iter().zip(&self.studies).zip(&trials) {
+                for (index, ((profile, _), outcomes)) in one.runs.iter().zip(runs).enumerate() {
+                    let seed =
+                        if index > 0 { format!("-seed-{}", profile.seed) } else { String::new() };
+                    let path = out.join(format!("trials-{}{seed}.csv", one.name));
+                    write_trials(&path, &profile.network, settings, outcomes)?;
+                }
             }
             let merit = first.network.merit();
             write_comparison(&comparison, &scores, merit, &first.references, warnings, out)?;

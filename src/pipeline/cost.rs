@@ -6,8 +6,9 @@ use crate::design::errors::ErrorModel;
 use crate::design::{Design, Network, Parameters, Relief};
 use crate::engine::{Back, Engine, Forecast, Route, Scene, Stimuli};
 use crate::error::Result;
-use crate::objective::{PROBES, TYPICAL_PROBES};
+use crate::objective::{Estimator, PROBES, TYPICAL_PROBES};
 use crate::profile::Profile;
+use crate::tolerance::{Limits, ToleranceSettings};
 use crate::train::{Schedule, TrainSettings};
 use crate::verify::refined;
 use ndarray::Array3;
@@ -174,15 +175,18 @@ impl Planner<'_> {
         let (network, settings) = (&self.profile.network, &self.profile.tolerance);
         let images = settings.images.unwrap_or(network.usual_images());
         let (few, [full, scans]) = (settings.scan_images.min(images), settings.budget_builds());
-        let mut load = self.perfect(network, images)?;
-        if network.slices().is_some() && network.is_linear() {
-            let probes = [images, few].map(|images| PROBES[PROBES.len() - 1].min(images) as f64);
+        let mut load = self.setting_up(network)?;
+        if Estimator::may_pay(network, images.min(self.size.test)) {
+            let probes = PROBES[PROBES.len() - 1].min(self.size.test) as f64;
             let design = outline(network);
             let scene = Scene::nominal(&design);
-            load = load.then(self.propagating(&scene, Back::Never, probes.iter().sum())?);
+            load = load.then(self.propagating(&scene, Back::Never, probes)?);
         }
-        load = load.then(self.trials(&settings.errors, settings.trials + full, images)?);
-        load = load.then(self.trials(&settings.errors, scans, few)?);
+        let budgeted = images.max(ToleranceSettings::images_for(Limits::USUAL_LOSS));
+        load = load.then(self.trials(&settings.errors, settings.trials, images)?);
+        load = load.then(self.trials(&settings.errors, full, budgeted)?);
+        let shared = few.max(budgeted.min(self.size.test) / settings.scan_trials);
+        load = load.then(self.trials(&settings.errors, scans, shared)?);
         for (errors, builds) in settings.scan_points(network) {
             load = load.then(self.trials(&errors, builds as usize, few)?);
         }
@@ -196,17 +200,17 @@ impl Planner<'_> {
         let thin = Network { relief: Relief::Thin, ..network.clone() };
         let ideal = self.perfect(&Network { samples_per_pixel: 1, ..thin.clone() }, images)?;
         let mut load = ideal.then(self.perfect(&thin, images)?);
-        // The rungs of the material, the levels and the files have the sampling that has settled.
-        let settled = refined(&thin).filter(|_| network.slices().is_none()).unwrap_or(thin);
-        load = load.then(self.perfect(&settled, images)?);
-        load = load.then(self.reading(&Scene::nominal(&outline(&settled)), images)?.times(3));
-        if let Some(slices) = settings.slices(network) {
-            let thick = Network { relief: Relief::Thick(slices), ..settled };
+        if let Some(finer) = refined(&thin).filter(|_| network.slices().is_none()) {
+            load = load.then(self.perfect(&finer, images)?);
+        }
+        load = load.then(self.reading(&Scene::nominal(&outline(&thin)), images)?.times(2));
+        if let Some(slices) = settings.slices(network).filter(|_| network.slices().is_none()) {
+            let thick = Network { relief: Relief::Thick(slices), ..thin };
             load = load.then(self.perfect(&thick, images)?);
         }
         if let Some(finer) = network.slices().and(refined(network)) {
             let few = settings.thick_images.min(images);
-            load = load.then(self.perfect(network, few)?).then(self.perfect(&finer, few)?);
+            load = load.then(self.perfect(&finer, few)?);
         }
         Ok(load)
     }

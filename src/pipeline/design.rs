@@ -44,6 +44,8 @@ pub struct StoredDesign {
     pub(super) provenance: Provenance,
     /// How the profile differs from what the design was trained for.
     pub(super) changes: Vec<Change>,
+    /// What became of imported heights outside one wave.
+    pub(super) wrapped: Option<String>,
 }
 
 impl Pipeline<'_> {
@@ -58,10 +60,15 @@ impl Pipeline<'_> {
             let parameters = archive.parameters("", &network)?;
             // The design may have been copied here, over another.
             self.clear_for(&identity, false)?;
+            let (design, history) = (Design { network, parameters }, Epoch::stored_in(&archive)?);
+            let untrained = self.profile.import.as_ref().filter(|_| history.is_empty());
+            let wrapped = untrained.and_then(|settings| import::wrap_warning(settings, &design));
+            wrapped.iter().for_each(|warning| self.progress.note(warning));
             Ok(StoredDesign {
-                design: Design { network, parameters },
+                design,
+                wrapped,
                 path: self.folder.path(DESIGN),
-                history: Epoch::stored_in(&archive)?,
+                history,
                 provenance: Provenance::read(&archive, &self.profile)?,
                 identity,
                 changes,
@@ -231,8 +238,11 @@ impl Pipeline<'_> {
             .ok_or_else(|| Error::Invalid("training needs [data]".into()))?;
         let provenance = self.provenance_now(Some(&images))?;
         let validation = settings.hold_out(&mut images)?;
-        let start = resumed
-            .unwrap_or_else(|| Checkpoint::new(Design { network: network.clone(), parameters }));
+        let first = Design { network: network.clone(), parameters };
+        let wrapped =
+            self.profile.import.as_ref().and_then(|import| import::wrap_warning(import, &first));
+        wrapped.iter().for_each(|warning| self.progress.note(warning));
+        let start = resumed.unwrap_or_else(|| Checkpoint::new(first));
         self.progress.note(&format!(
             "training on {} images, with {} held out for validation",
             images.len(),

@@ -3,6 +3,7 @@
 pub const DESIGN: &str = "design.npz";
 pub const CHECKPOINT: &str = "checkpoint.npz";
 pub const SUMMARY: &str = "summary.json";
+pub const VERDICT: &str = "verdict.json";
 pub const TRIALS: &str = "tolerance/trials.csv";
 pub const LEDGER: &str = "tolerance/ledger.jsonl";
 pub const SHARDS: &str = "tolerance/shards";
@@ -12,7 +13,9 @@ pub const EVALUATE: &str = "evaluate";
 pub const TOLERANCE: &str = "tolerance";
 pub const FAB: &str = "fab";
 pub const VERIFY: &str = "verify";
-/// The page, and its figures.
+/// The budget of light, which has only a record.
+pub const LIGHT: &str = "light";
+/// The page, its figures and the verdict.
 pub const PLOTS: &str = "plots";
 /// A design's study under the errors of a comparison.
 pub const COMPARED: &str = "compared";

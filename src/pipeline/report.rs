@@ -3,16 +3,26 @@
 use super::Pipeline;
 use super::evaluate::read_plane;
 use super::folder::Subject;
-use super::names::{EVALUATE, FAB, PLOTS, TOLERANCE, VERIFY};
+use super::names::{EVALUATE, FAB, LIGHT, PLOTS, TOLERANCE, VERDICT, VERIFY};
 use super::shop::Purpose;
 use crate::error::Result;
+use crate::files::write_json;
+use crate::light_budget::LightBudget;
 use crate::report::{Dossier, PAGE, Verdict};
+use crate::score::Guess;
 
 impl Pipeline<'_> {
-    /// Runs every stage that the profile asks for or that has run here before, and writes the page.
+    fn light_budget(&self) -> Result<LightBudget> {
+        self.stage(LIGHT, &self.evaluation_key()?, |_| {
+            LightBudget::new(&self.engine, self.design()?, self.test_images()?, &self.baseline()?)
+        })
+    }
+
+    /// Runs every stage that the profile asks for or that has run here before, and writes the page
+    /// and the verdict.
     pub fn report(&self) -> Result<Verdict> {
         self.refuse_unbuildable()?;
-        self.folder.refuse_foreign(PLOTS, &[PAGE])?;
+        self.folder.refuse_foreign(PLOTS, &[PAGE, VERDICT])?;
         let (profile, stored) = (&self.profile, self.stored_design()?);
         if profile.fabrication.is_some() {
             self.refuse_other_source()?;
@@ -44,16 +54,26 @@ impl Pipeline<'_> {
             plane: &read_plane(&self.folder.path(EVALUATE))?,
             findings: findings.as_ref(),
             trials: &trials,
-            limits: profile.tolerance.limits,
+            tolerance: &profile.tolerance,
+            guess: self.test_images()?.map(|images| Guess::new(&images.labels)),
+            light: &self.light_budget()?,
+            train: profile.train.as_ref(),
+            training_images: stored.provenance.seen.as_ref().map_or(usize::MAX, |seen| seen.count),
+            is_outdated: !stored.changes.is_empty(),
+            arguments: &profile.arguments(),
             verification: verification.as_ref(),
             assembly: delivery.assembly.as_ref(),
             references: &profile.references,
         };
+        let verdict = dossier.verdict();
         let key = self.stage_key(&(
             (dossier.name, dossier.profile, dossier.origin, dossier.warnings, dossier.references),
-            (dossier.limits, &evaluation, &findings, &verification, dossier.assembly),
+            (&verdict, &evaluation, &findings, &verification, dossier.assembly),
         ))?;
-        self.stage(PLOTS, &key, |out| dossier.write(out))?;
-        Ok(dossier.verdict())
+        self.stage(PLOTS, &key, |out| {
+            write_json(&out.join(VERDICT), &self.to_json(&verdict))?;
+            dossier.write(out)
+        })?;
+        Ok(verdict)
     }
 }

@@ -2,17 +2,19 @@
 
 use super::folder::{Record, Subject};
 use super::keys;
-use super::names::{FAB, PLOTS, VERIFY};
+use super::names::{FAB, PLOTS, TOLERANCE, VERIFY};
 use super::{Existing, Pipeline};
 use crate::data::Images;
 use crate::design::Design;
 use crate::engine::Scene;
 use crate::error::{Error, Result};
-use crate::fab::{self, Assembly, Manifest};
-use crate::files::file_checksum;
+use crate::fab::{self, Assembly, Brief, Manifest};
+use crate::files::{checksum_of, file_checksum};
 use crate::process::Fabrication;
 use crate::profile::Reach;
+use crate::report::tables;
 use crate::score::Scorer;
+use crate::tolerance::Findings;
 use crate::units::show_share;
 use crate::verify::{Verification, Verifier, makeable_parts};
 
@@ -70,21 +72,53 @@ impl Pipeline<'_> {
         self.refuse_changes(&Vec::from_iter(changes.filter(|change| stops(change.reach))))
     }
 
-    /// The last export, if it serves `purpose` as it is.
-    fn standing(&self, last: Record, key: &str, purpose: Purpose) -> Result<Option<Delivery>> {
+    /// The source and the tolerances, for the assembly sheet. A budget counts once it has been found.
+    fn bench_brief(&self) -> Result<Brief> {
+        let (settings, is_asked) = (&self.profile.tolerance, self.profile.asks_for_tolerance);
+        let key = settings.budget.then(|| self.study_key(settings)).transpose()?;
+        let findings = key.and_then(|key| self.last_result::<Findings>(TOLERANCE, &key));
+        let budget =
+            findings.and_then(|findings| findings.budget).filter(|budget| budget.confirmed);
+        let tolerances = match budget {
+            Some(budget) => tables::budget(&budget, self.profile.network.merit()),
+            None => {
+                let whose = if is_asked {
+                    "The tolerances that the profile assumes"
+                } else {
+                    "The process's typical tolerances, not studied"
+                };
+                tables::tolerances(whose, &settings.errors.sources)
+            }
+        };
+        Ok(Brief {
+            provenance: Vec::new(),
+            beam_power: settings.errors.beam_power,
+            tolerances: Some(tolerances),
+        })
+    }
+
+    /// The last export, if it serves `purpose` as it is. The key of the `parts` leaves out the bench's
+    /// brief, for which alone no part that came back is replaced.
+    fn standing(
+        &self,
+        last: Record,
+        [parts, key]: [&str; 2],
+        purpose: Purpose,
+    ) -> Result<Option<Delivery>> {
         let folder = self.folder.path(FAB);
         let name = |file: String| file[FAB.len() + 1..].to_owned();
         let changed = Vec::from_iter(self.folder.changed(&last).into_iter().map(name));
         let (mut proofs, missing): (Vec<_>, Vec<_>) =
             changed.iter().map(String::as_str).partition(|name| folder.join(name).is_file());
         proofs.retain(|name| !PAPERS.contains(name));
-        let assembly = serde_json::from_value(last.result.clone()).ok().filter(|_| last.key == key);
+        let assembly = serde_json::from_value(last.result.clone())
+            .ok()
+            .filter(|_| last.key.starts_with(parts));
+        let is_whole = changed.is_empty() && last.key == key;
         let serves = match purpose {
-            Purpose::Export => assembly.is_some() && changed.is_empty(),
+            Purpose::Export => assembly.is_some() && is_whole,
             Purpose::Report => {
-                assembly.is_some()
-                    && missing.is_empty()
-                    && (changed.is_empty() || !proofs.is_empty())
+                assembly.is_some() && missing.is_empty() && (is_whole || !proofs.is_empty())
             }
             // No profile matches an export without a record, yet its proofs must be checked.
             Purpose::Verify => {
@@ -112,14 +146,16 @@ impl Pipeline<'_> {
             return Ok(Delivery { withheld, ..Delivery::default() });
         }
         let stored = self.stored_design()?;
-        let provenance = Vec::from_iter(stored.origin().into_iter().chain(stored.departures()));
+        let provenance = [stored.origin(), stored.cautions()].concat();
         let test = (fabrication.objects > 0).then(|| self.test_set()).transpose()?;
         let (names, objects) = (self.class_names()?, test.map(|test| &test.checksum));
-        let key = self.stage_key(&(fabrication, objects, names, &provenance))?;
+        let parts = self.stage_key(&(fabrication, objects, names, &provenance))?;
+        let brief = Brief { provenance, ..self.bench_brief()? };
+        let key = format!("{parts} {}", checksum_of(&brief));
         let last = self.folder.record(FAB);
-        let is_other = last.as_ref().is_some_and(|last| last.key != key);
+        let is_other = last.as_ref().is_some_and(|last| !last.key.starts_with(&parts));
         if let Some(last) = last
-            && let Some(delivery) = self.standing(last, &key, purpose)?
+            && let Some(delivery) = self.standing(last, [&parts, &key], purpose)?
         {
             delivery.assembly.iter().for_each(|_| self.note_up_to_date(FAB));
             return Ok(delivery);
@@ -130,7 +166,7 @@ impl Pipeline<'_> {
         };
         let assembly = self.publish(FAB, &key, |out| {
             let folder = out.join(FAB);
-            fab::export_with_provenance(&stored.design, fabrication, &objects, &provenance, &folder)
+            fab::export_with_brief(&stored.design, fabrication, &objects, &brief, &folder)
         })?;
         // The page has its own copy of the assembly sheet, with depths that no longer hold.
         let checked_the_last = |name: &str, _: &Record| {
@@ -172,7 +208,14 @@ impl Pipeline<'_> {
         let Delivery { withheld, record, changed, .. } = delivery;
         let folder = self.folder.path(FAB);
         let exported = self.profile.fabrication.as_ref().filter(|_| record.is_some());
-        let as_written = record.as_ref().map(|record| (&record.key, &record.files));
+        let as_written = record.as_ref().map(|record| {
+            Vec::from_iter(
+                record
+                    .files
+                    .iter()
+                    .filter(|file| !PAPERS.iter().any(|paper| file.0.ends_with(paper))),
+            )
+        });
         let as_now = changed.iter().map(|name| (name, file_checksum(&folder.join(name)).ok()));
         let (settings, simulator) = (self.profile.verify, self.profile.simulator);
         let key = self.stage_key(&(
@@ -199,7 +242,8 @@ impl Pipeline<'_> {
                 }
             }
             let untrained = self.profile.import.is_some() && self.stored_design()?.history.is_empty();
-            let verifier = Verifier { engine: &self.engine, settings, images: self.test_images()?, progress: self.progress };
+            let (baseline, images) = (self.baseline()?, self.test_images()?);
+            let verifier = Verifier { engine: &self.engine, settings, images, perfect: baseline.perfect()?, progress: self.progress };
             let ladder = verifier.ladder(design, &read_back, untrained.then_some(simulator))?;
             let (files_checked, withheld) = (exported.is_some(), withheld.clone());
             let verification = Verification { ladder, files_checked, withheld, altered };

@@ -47,7 +47,7 @@ impl Pipeline<'_> {
     }
 
     /// The last result of the stage `name`, if it is for `key` and its files are whole.
-    fn last_result<T: DeserializeOwned>(&self, name: &str, key: &str) -> Option<T> {
+    pub(super) fn last_result<T: DeserializeOwned>(&self, name: &str, key: &str) -> Option<T> {
         let holds = |record: &Record| record.key == key && self.folder.changed(record).is_empty();
         serde_json::from_value(self.folder.record(name).filter(holds)?.result).ok()
     }

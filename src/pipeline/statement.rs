@@ -66,7 +66,7 @@ impl StoredDesign {
     }
 
     /// What is not as it was in training, if anything is not.
-    pub(super) fn departures(&self) -> Option<String> {
+    fn departures(&self) -> Option<String> {
         let changes = Vec::from_iter(self.changes.iter().map(in_words)).join("; ");
         (!changes.is_empty()).then(|| {
             format!(
@@ -74,12 +74,16 @@ impl StoredDesign {
             )
         })
     }
+
+    /// Where the parts will not be the ones that were meant.
+    pub(super) fn cautions(&self) -> Vec<String> {
+        self.departures().into_iter().chain(self.wrapped.clone()).collect()
+    }
 }
 
 impl Pipeline<'_> {
     /// What any page with figures of this design must say first.
     pub(super) fn provenance_warnings(&self) -> Result<Vec<String>> {
-        let departures = self.stored_design()?.departures();
-        Ok(departures.into_iter().chain(self.test_set()?.warnings.clone()).collect())
+        Ok([self.stored_design()?.cautions(), self.test_set()?.warnings.clone()].concat())
     }
 }

@@ -11,7 +11,7 @@ use crate::files::write_csv;
 use crate::report::write_trial;
 use crate::score::Score;
 use crate::table::facts;
-use crate::tolerance::{Compensation, Findings, Ledger, Outcome, Study, ToleranceSettings};
+use crate::tolerance::{Build, Compensation, Findings, Ledger, Outcome, Study, ToleranceSettings};
 use crate::units::significant;
 use serde::Serialize;
 use std::path::Path;
@@ -20,6 +20,8 @@ use std::path::Path;
 #[derive(Clone, Debug, Serialize)]
 pub struct Replay {
     pub trial: usize,
+    /// Its images start at this one, from 0, and go on from the first after the last.
+    pub first_image: usize,
     #[serde(flatten)]
     pub evaluation: Evaluation,
     pub draws: serde_json::Map<String, serde_json::Value>,
@@ -98,7 +100,9 @@ impl Pipeline<'_> {
     ) -> Result<T> {
         let calibration = self.calibration_images(settings)?;
         let (design, test) = (self.design()?, self.test_images()?);
-        let study = Study::new(&self.engine, design, settings, test, calibration.as_ref())?;
+        let perfect = self.perfect_readings()?;
+        let study =
+            Study::new(&self.engine, design, settings, test, calibration.as_ref(), perfect)?;
         work(study.recorded(Ledger::default(), self.progress))
     }
 
@@ -125,6 +129,7 @@ impl Pipeline<'_> {
         let settings = &self.profile.tolerance;
         let key = self.study_key(settings)?;
         self.stage(TOLERANCE, &key, |out| {
+            self.evaluate()?;
             self.folder.withdraw_if(|name, last| names::is_replay(name) && last.key != key)?;
             self.study(settings, |study| {
                 let (findings, outcomes) = study.run()?;
@@ -151,12 +156,11 @@ impl Pipeline<'_> {
             let folder = out.join(&name);
             let draw = study.draw(trial as u64);
             let columns = draw.columns();
-            let (scene, shares, outcome) = study.build(&study.full, draw)?;
-            let evaluation = Evaluation {
-                score: outcome.score,
-                ..Evaluation::new(&self.engine, &scene, &study.full, &shares, images)?
-            };
-            self.write_build(&folder, &scene, &shares, images)?;
+            let shown = study.baseline.turn(trial as u64, study.trial_images());
+            let Build { scene, readings, outcome } = study.build(draw, &shown, None)?;
+            let own = images.map(|images| images.select(shown.iter().copied()));
+            let evaluation = Evaluation::new(&scene, outcome.score, &readings, own.as_ref());
+            self.write_build(&folder, &scene, &readings, images)?;
             let drew = columns.iter().map(|(name, value)| (name.as_str(), significant(*value, 4)));
             let (title, plane) =
                 (format!("{}, trial {trial}", self.profile.name), read_plane(&folder)?);
@@ -171,6 +175,7 @@ impl Pipeline<'_> {
             )?;
             let replay = Replay {
                 trial,
+                first_image: shown[0],
                 evaluation,
                 draws: columns.into_iter().map(|(name, value)| (name, value.into())).collect(),
                 compensation: outcome.compensation,

@@ -11,6 +11,7 @@ pub const BUILT_IN: &[(&str, &str)] = profiles!(
     "quickstart" "thz" "thz-vaccinated" "lwir"
     "differential" "hybrid" "repetition" "single-layer" "nonlinear-lwir"
     "mdunet-5" "mdunet-7" "mdunet-9" "mdunet-11" "cascade-5" "cascade-7" "cascade-9" "cascade-11"
+    "mdunet-7-vaccinated" "cascade-7-vaccinated"
 );
 
 /// The text of a built-in profile.

@@ -12,7 +12,8 @@ pub struct Document {
     toml: DocumentMut,
     /// The line of each dotted key in the file, in lower case.
     lines: BTreeMap<String, usize>,
-    overridden: Vec<String>,
+    /// As `--set` gave them.
+    assignments: Vec<String>,
 }
 
 impl Document {
@@ -44,7 +45,7 @@ impl Document {
         if let Some(message) = repeated {
             return Err(Error::Invalid(message));
         }
-        Ok(Self { path: path.to_owned(), toml: parsed.into_mut(), lines, overridden: Vec::new() })
+        Ok(Self { path: path.to_owned(), toml: parsed.into_mut(), lines, assignments: Vec::new() })
     }
 
     /// Applies `section.key=value`. A value that is not TOML is text; an empty one removes the key.
@@ -70,7 +71,7 @@ impl Document {
         if !text.is_empty() {
             table.insert(last, Item::Value(text.parse::<Value>().unwrap_or_else(|_| text.into())));
         }
-        self.overridden.push(name);
+        self.assignments.push(format!("{name}={text}"));
         Ok(())
     }
 
@@ -102,7 +103,12 @@ impl Document {
 
     /// Whether the dotted key, or a section around it, came from `--set`.
     pub(super) fn is_overridden(&self, name: &str) -> bool {
-        self.overridden.iter().any(|set| name == set || name.starts_with(&format!("{set}.")))
+        let mut keys = self.assignments.iter().filter_map(|set| Some(set.split_once('=')?.0));
+        keys.any(|key| name == key || name.starts_with(&format!("{key}.")))
+    }
+
+    pub(super) fn assignments(&self) -> &[String] {
+        &self.assignments
     }
 
     /// `file:line` of a dotted key, or of the nearest section that the file has.

@@ -69,22 +69,24 @@ fn source(table: &Section, kind: ErrorKind, network: &Network) -> Result<ErrorSo
     })
 }
 
-/// The errors of `section`. `typical = true` adds the typical ones of the kinds that it does not name.
+/// The errors of `section`, for the source of `typical`. `typical = true` adds its errors of the kinds
+/// that the section does not name.
 pub fn read(
     section: &Section,
     network: &Network,
-    typical: &[ErrorSource],
+    typical: &ErrorModel,
     typical_by_default: bool,
 ) -> Result<ErrorModel> {
+    if section.has("power") {
+        return Err(section.refuse(
+            "power",
+            "was the power behind the object, which is far less than the source's; remove it, and give the source's as beam_power under [input]",
+        ));
+    }
     section.allow(
-        &ErrorKind::NAMES
-            .iter()
-            .map(|known| known.0)
-            .chain(["power", "typical"])
-            .collect::<Vec<_>>(),
+        &ErrorKind::NAMES.iter().map(|known| known.0).chain(["typical"]).collect::<Vec<_>>(),
     )?;
-    let mut model =
-        ErrorModel { sources: Vec::new(), power: section.positive("power", Dimension::Power)? };
+    let mut model = typical.with([]);
     for &(name, kind) in ErrorKind::NAMES {
         let sources = match section.tables(name) {
             Some(tables) => {
@@ -105,9 +107,9 @@ pub fn read(
         model.sources.extend(sources);
     }
     if section.flag("typical")?.unwrap_or(typical_by_default && model.is_empty()) {
-        model
-            .sources
-            .extend(typical.iter().filter(|source| !section.has(source.kind.name())).cloned());
+        model.sources.extend(
+            typical.sources.iter().filter(|source| !section.has(source.kind.name())).cloned(),
+        );
     }
     check(section, &model, network)?;
     Ok(model)

@@ -23,6 +23,7 @@ pub use stored::{Change, Reach, StoredProfile};
 
 use crate::data::{DataSettings, Source};
 use crate::design::Network;
+use crate::design::errors::ErrorModel;
 use crate::error::{Error, Result};
 use crate::files::read_text;
 use crate::import::ImportSettings;
@@ -31,6 +32,7 @@ use crate::process::Fabrication;
 use crate::report::Reference;
 use crate::tolerance::ToleranceSettings;
 use crate::train::TrainSettings;
+use crate::units::Dimension;
 use crate::verify::{Thick, VerifySettings};
 use document::Document;
 use section::{Section, suggest};
@@ -123,6 +125,12 @@ impl Profile {
         Self::read(self.document.clone(), overrides)
     }
 
+    /// The words that give this profile to a command: its path, and each `--set`.
+    pub fn arguments(&self) -> Vec<String> {
+        let sets = self.document.assignments().iter().flat_map(|set| ["--set".into(), set.clone()]);
+        [self.document.path().display().to_string()].into_iter().chain(sets).collect()
+    }
+
     /// Every file that the profile names, and its own.
     pub fn files_read(&self) -> Vec<PathBuf> {
         let root = Section::root(&self.document);
@@ -164,7 +172,10 @@ impl Profile {
         let (plate, fabrication) = fabrication::read(&root, wavelength)?;
         let network =
             network::read(&root, plate, data.as_ref(), import.as_ref(), fabrication.as_ref())?;
-        let typical = errors::typical(&network, fabrication.as_ref());
+        let typical = ErrorModel {
+            sources: errors::typical(&network, fabrication.as_ref()),
+            beam_power: root.child("input")?.positive("beam_power", Dimension::Power)?,
+        };
         let trains = root.has("train") || import.is_none();
         if trains && data.is_none() {
             return Err(root.refuse("data", "missing; training needs [data] with source = \"mnist-sample\" or your own, and masks that exist need [import]"));

@@ -53,6 +53,7 @@ pub fn input(
         "threshold",
         "surround",
         "beam_waist",
+        "beam_power",
     ])?;
     let range = section.signed("phase_range", Dimension::Angle)?.unwrap_or(PI);
     let encoding = section.choice("encoding", &encodings(range))?.unwrap_or(Encoding::Amplitude);

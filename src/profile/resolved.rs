@@ -17,6 +17,11 @@ fn exact(metres: f64) -> String {
     format!("\"{} {unit}\"", crate::units::significant(metres / size, 14))
 }
 
+/// Nothing for the value that does nothing, so that it and an unset key are one training.
+fn unless(value: f64, idle: f64) -> String {
+    if value == idle { String::new() } else { value.to_string() }
+}
+
 impl Profile {
     /// Every key that shapes the masks, spelled one way. An empty value removes the key.
     fn settled_keys(&self) -> Vec<(&'static str, String)> {
@@ -92,13 +97,9 @@ impl Profile {
                 ("train.epochs", train.epochs.to_string()),
                 ("train.batch", train.batch.to_string()),
                 ("train.learning_rate", train.learning_rate.to_string()),
-                // Unset and zero are one training.
-                (
-                    "train.distortion",
-                    Some(train.distortion)
-                        .filter(|&share| share > 0.0)
-                        .map_or(String::new(), |share| share.to_string()),
-                ),
+                ("train.distortion", unless(train.distortion, 0.0)),
+                ("train.erasing", unless(train.erasing, 0.0)),
+                ("train.efficiency_goal", unless(train.loss.efficiency_goal, 1.0)),
                 ("train.cross_entropy", train.loss.cross_entropy.to_string()),
                 ("train.temperature", train.loss.temperature.to_string()),
                 ("train.mse", train.loss.mse.to_string()),

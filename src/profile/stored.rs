@@ -57,7 +57,7 @@ fn reach(key: &str) -> Option<Reach> {
     match key.split_once('.').unwrap_or((key, "")) {
         ("import", simulator) if simulator.starts_with("simulator") => None,
         ("optics", "samples_per_pixel" | "relief" | "slices")
-        | ("input", "binarise" | "threshold")
+        | ("input", "binarise" | "threshold" | "beam_power")
         | ("material", _) => Some(Reach::Process),
         (
             "fabrication",
@@ -146,6 +146,12 @@ impl Profile {
             }
         }
         now.extend(values_now);
+        // The source's power bears on training only through the detectors' noise.
+        if !self.train.as_ref().is_some_and(|train| train.errors.has_noise()) {
+            [&mut was, &mut now]
+                .into_iter()
+                .for_each(|values| drop(values.remove("input.beam_power")));
+        }
         let changed = |key: &String| {
             let (was, now) = (was.get(key).cloned(), now.get(key).cloned());
             (was != now).then_some(Change { reach: reach(key)?, key: key.clone(), was, now })

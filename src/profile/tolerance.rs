@@ -11,7 +11,7 @@ use crate::tolerance::{Compensators, Depth, Directions, Limits, Sweeping, Tolera
 pub fn read(
     root: &Section,
     network: &Network,
-    typical: &[ErrorSource],
+    typical: &ErrorModel,
     seed: u64,
 ) -> Result<ToleranceSettings> {
     let section = root.child("tolerance")?;

@@ -3,7 +3,7 @@
 use super::network::{numbered, pins_slices};
 use super::section::Section;
 use super::{MANY, errors};
-use crate::design::errors::{ErrorKind, ErrorSource};
+use crate::design::errors::{ErrorKind, ErrorModel, ErrorSource};
 use crate::design::{Network, Scheme};
 use crate::engine::PhaseLimit;
 use crate::error::Result;
@@ -14,7 +14,7 @@ use crate::units::Dimension;
 pub(super) const PHASE_LIMITS: [(&str, PhaseLimit); 3] =
     [("none", PhaseLimit::None), ("relu", PhaseLimit::Relu), ("sigmoid", PhaseLimit::Sigmoid)];
 
-pub fn read(root: &Section, network: &Network, typical: &[ErrorSource]) -> Result<TrainSettings> {
+pub fn read(root: &Section, network: &Network, typical: &ErrorModel) -> Result<TrainSettings> {
     let section = root.child("train")?;
     section.allow(&[
         "epochs",
@@ -23,10 +23,12 @@ pub fn read(root: &Section, network: &Network, typical: &[ErrorSource]) -> Resul
         "samples_per_pixel",
         "validation_images",
         "distortion",
+        "erasing",
         "cross_entropy",
         "temperature",
         "mse",
         "efficiency",
+        "efficiency_goal",
         "smoothness",
         "phase_limit",
         "start",
@@ -46,12 +48,21 @@ pub fn read(root: &Section, network: &Network, typical: &[ErrorSource]) -> Resul
             .unwrap_or(defaults.loss.temperature),
         mse: weight("mse", defaults.loss.mse)?,
         efficiency: weight("efficiency", defaults.loss.efficiency)?,
+        efficiency_goal: section
+            .number("efficiency_goal", 1e-9..=1.0)?
+            .unwrap_or(defaults.loss.efficiency_goal),
         smoothness: weight("smoothness", defaults.loss.smoothness)?,
     };
     if loss.cross_entropy + loss.mse + loss.efficiency == 0.0 {
         return Err(section.refuse(
             "cross_entropy",
             "is zero, and so are mse and efficiency; give one of them a weight",
+        ));
+    }
+    if section.has("efficiency_goal") && loss.efficiency == 0.0 {
+        return Err(section.refuse(
+            "efficiency_goal",
+            "does nothing while train.efficiency is zero; give that a weight, such as 0.5",
         ));
     }
     if loss.mse > 0.0 && network.readout.scheme == Scheme::Hybrid {
@@ -103,6 +114,7 @@ pub fn read(root: &Section, network: &Network, typical: &[ErrorSource]) -> Resul
         samples_per_pixel: section.count("samples_per_pixel", 1..=network.samples_per_pixel)?,
         validation_images: section.count("validation_images", 0..=MANY)?,
         distortion: section.number("distortion", 0.0..=0.25)?.unwrap_or(defaults.distortion),
+        erasing: section.number("erasing", 0.0..=1.0)?.unwrap_or(defaults.erasing),
         loss,
         phase_limit: section.choice("phase_limit", &PHASE_LIMITS)?.unwrap_or_default(),
         start: section.path("start")?,

@@ -3,6 +3,7 @@
 use super::figure::{Bar, Bars, Figure, Lines, Matrix, Picture, Plot, Series};
 use crate::design::{Design, Network, Parameter};
 use crate::evaluate::Evaluation;
+use crate::light_budget::{LightBudget, Station};
 use crate::train::Epoch;
 use crate::units::Dimension;
 use crate::verify::Ladder;
@@ -22,15 +23,14 @@ fn picture(name: &str, title: &str, picture: Picture) -> Figure {
 pub fn masks(design: &Design) -> Vec<Figure> {
     let mask = |(&name, values): (&Parameter, &Array2<f32>)| {
         let (layer, what, quantity) = match name {
-            Parameter::Phase(layer) => (layer, "phase", "rad"),
+            Parameter::Phase(layer) => (layer, "phase", "phase (rad)"),
             Parameter::Amplitude(layer) => (layer, "amplitude", "amplitude"),
-            Parameter::Scale(layer) => (layer, "image scale 2πS", "rad"),
+            Parameter::Scale(layer) => (layer, "image scale 2πS", "scale (rad)"),
             _ => return None,
         };
-        let cyclic = quantity == "rad";
         let values = values.mapv(|value| f64::from(value).rem_euclid(TAU));
-        let top = if cyclic { TAU } else { 1.0 };
-        let shown = Picture { top, cyclic, ..Picture::new(values.view(), quantity) };
+        let top = if what == "amplitude" { 1.0 } else { TAU };
+        let shown = Picture { top, ..Picture::new(&design.network, values.view(), quantity) };
         Some(picture(&name.to_string(), &format!("Layer {}: {what}", layer + 1), shown))
     };
     design.parameters.0.iter().filter_map(mask).collect()
@@ -40,7 +40,14 @@ pub fn heights(design: &Design) -> Vec<Figure> {
     let relief = |layer: usize| {
         let (unit, size) = Dimension::Length.unit_for(design.network.plate.wave_height()?);
         let top = design.network.plate.wave_height()? / size;
-        let shown = Picture { top, ..Picture::new((design.heights(layer)? / size).view(), unit) };
+        let shown = Picture {
+            top,
+            ..Picture::new(
+                &design.network,
+                (design.heights(layer)? / size).view(),
+                &format!("height ({unit})"),
+            )
+        };
         let number = layer + 1;
         Some(picture(&format!("height_{number}"), &format!("Layer {number}: height"), shown))
     };
@@ -80,9 +87,16 @@ pub fn light(network: &Network, evaluation: &Evaluation, plane: &Array3<f32>) ->
     let readout = &network.readout;
     let of_class = |(class, shares): (usize, ndarray::ArrayView2<f32>)| {
         let own = |index: usize| readout.detectors_of(class).any(|detector| detector == index);
-        let boxes = readout.detectors.iter().enumerate().map(|(index, &area)| (area, own(index)));
-        let shares = shares.mapv(|share| 100.0 * f64::from(share));
-        let shown = Picture { boxes: boxes.collect(), ..Picture::new(shares.view(), "% a pixel") };
+        let place = |corner: [isize; 2]| {
+            [0, 1].map(|axis| corner[axis] as f64 / network.pixels[axis] as f64)
+        };
+        let boxes = (0..)
+            .zip(&readout.detectors)
+            .map(|(index, area)| ([area.corner, area.end()].map(place), own(index)));
+        let (unit, size) = Dimension::Length.unit_for(network.pitch);
+        let shares = shares.mapv(|share| 100.0 * f64::from(share) / (network.pitch / size).powi(2));
+        let shown = Picture::new(network, shares.view(), &format!("light (% per {unit}²)"));
+        let shown = Picture { boxes: boxes.collect(), ..shown };
         let title = evaluation.class_names.get(class).map(|name| format!("Light for class {name}"));
         let title = title.unwrap_or("Light on the output plane".to_owned());
         picture(&format!("detector_plane_{}", class + 1), &title, shown)
@@ -99,6 +113,22 @@ pub fn ladder(ladder: &Ladder, merit: &str) -> Figure {
     let bars = ladder.rungs.iter().skip(1).map(bar).collect();
     let plot = Bars { axis: format!("change in {merit} (points)"), bars, dots: false };
     Figure::new("ladder", "What each piece of reality changes", "", Plot::Bars(plot))
+}
+
+pub fn light_budget(budget: &LightBudget) -> Figure {
+    let decibels = |share: f64| -10.0 * share.max(1e-30).log10();
+    let before = std::iter::once(1.0).chain(budget.stations.iter().map(|station| station.left));
+    let bar = |(station, before): (&Station, f64)| Bar {
+        label: station.name.clone(),
+        value: decibels(station.left) - decibels(before),
+        interval: None,
+    };
+    let plot = Bars {
+        axis: "loss (dB)".into(),
+        bars: budget.stations.iter().zip(before).map(bar).collect(),
+        dots: false,
+    };
+    Figure::new("light_budget", "Where the light is lost", "", Plot::Bars(plot))
 }
 
 /// A layer's complex transmission on the finest pixels, less its mean and with unit norm.

@@ -1,9 +1,10 @@
-//! What a plot shows, and its two files: the picture and the numbers.
+//! What a plot shows, and its files: the drawing and the numbers.
 
 use super::draw::svg;
+use super::render;
+use crate::design::Network;
 use crate::error::{InFile, Result};
-use crate::files::{write_bytes, write_csv};
-use crate::optics::Window;
+use crate::files::write_csv;
 use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 use std::path::Path;
@@ -33,6 +34,8 @@ pub struct Lines {
     pub series: Vec<Series>,
     /// Values of y to hold the curves against.
     pub levels: Vec<(String, f64)>,
+    /// Of the x axis.
+    pub logarithmic: bool,
 }
 
 #[derive(Default)]
@@ -63,10 +66,10 @@ pub struct Picture {
     pub stride: usize,
     pub quantity: String,
     pub top: f64,
-    /// Whether `top` is the same as zero, as it is for a phase.
-    pub cyclic: bool,
-    /// Outlines, each with whether it stands out.
-    pub boxes: Vec<(Window, bool)>,
+    /// The height and the width that it covers.
+    pub extent: [f64; 2],
+    /// Outlines by two corners, as shares of `extent`, each with whether it stands out.
+    pub boxes: Vec<([[f64; 2]; 2], bool)>,
 }
 
 /// Shares in per cent, with a label for each row and column.
@@ -78,15 +81,15 @@ pub struct Matrix {
 }
 
 impl Picture {
-    /// From zero to the largest value.
-    pub fn new(whole: ArrayView2<f64>, quantity: &str) -> Self {
+    /// Over the aperture of `network`, from zero to the largest value.
+    pub fn new(network: &Network, whole: ArrayView2<f64>, quantity: &str) -> Self {
         let stride = whole.nrows().max(whole.ncols()).div_ceil(MOST_CELLS);
         Self {
             values: whole.slice(s![..;stride, ..;stride]).to_owned(),
             top: whole.fold(0.0, |top, &value| value.max(top)),
             stride,
             quantity: quantity.to_owned(),
-            cyclic: false,
+            extent: network.pixels.map(|pixels| pixels as f64 * network.pitch),
             boxes: Vec::new(),
         }
     }
@@ -101,7 +104,7 @@ impl Plot {
         let ends = |ends: Option<&[f64; 2]>| ends.map_or(Default::default(), |e| e.map(number));
         let header = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
         match self {
-            Self::Lines(Lines { axes, series, levels }) => {
+            Self::Lines(Lines { axes, series, levels, .. }) => {
                 let rows = series.iter().flat_map(|series| {
                     series.points.iter().enumerate().map(|(index, &(x, y))| {
                         let [low, high] = ends(series.band.get(index));
@@ -146,7 +149,7 @@ impl Figure {
     }
 }
 
-/// Writes each figure as SVG and CSV, and returns the SVG.
+/// Writes each figure in every format, and its numbers as CSV, and returns the SVG.
 pub fn write_figures(figures: &[&Figure], folder: &Path) -> Result<Vec<String>> {
     let mut names: Vec<String> = Vec::new();
     for figure in figures {
@@ -157,7 +160,7 @@ pub fn write_figures(figures: &[&Figure], folder: &Path) -> Result<Vec<String>> 
     let write = |(figure, name): (&&Figure, &String)| {
         let path = folder.join(format!("{name}.svg"));
         let picture = svg(figure).in_file(&path)?;
-        write_bytes(&path, &picture)?;
+        render::write(&picture, &path)?;
         write_csv(&path.with_extension("csv"), figure.plot.numbers())?;
         Ok(picture)
     };

@@ -1,28 +1,32 @@
 //! Plots and pages. Nothing here simulates: it shows what the other modules found.
 
+mod comparison;
 mod design_figures;
 mod draw;
 mod figure;
 mod page;
+mod render;
 mod study_figures;
 pub mod tables;
 mod verdict;
 
+pub use comparison::differences;
 pub use page::PAGE;
-pub use verdict::{Verdict, differences};
+pub use verdict::{Advice, Verdict};
+
+pub(crate) use comparison::write_comparison;
+pub(crate) use render::FORMATS;
 
 use crate::design::Design;
-use crate::error::{InFile, Result};
+use crate::error::Result;
 use crate::evaluate::Evaluation;
 use crate::fab::Assembly;
-use crate::files::write_bytes;
-use crate::score::Score;
+use crate::light_budget::LightBudget;
+use crate::score::{Guess, Score};
 use crate::table::Table;
-use crate::tolerance::compare::{Comparison, Entry};
-use crate::tolerance::{Findings, Limits};
-use crate::train::Epoch;
+use crate::tolerance::{Findings, ToleranceSettings};
+use crate::train::{Epoch, TrainSettings};
 use crate::verify::Verification;
-use figure::{Bar, Bars, Figure, Plot};
 use ndarray::Array3;
 use page::{Section, write_page};
 use std::path::Path;
@@ -54,8 +58,17 @@ pub struct Dossier<'a> {
     pub findings: Option<&'a Findings>,
     /// The Monte Carlo trials behind `findings`.
     pub trials: &'a [Score],
-    /// As the profile sets them.
-    pub limits: Limits,
+    pub tolerance: &'a ToleranceSettings,
+    /// `None` for masks that shape a beam.
+    pub guess: Option<Guess>,
+    pub light: &'a LightBudget,
+    /// `None` for masks that are only imported.
+    pub train: Option<&'a TrainSettings>,
+    pub training_images: usize,
+    /// Whether training would now give other masks.
+    pub is_outdated: bool,
+    /// What gives the profile to a command.
+    pub arguments: &'a [String],
     pub verification: Option<&'a Verification>,
     pub assembly: Option<&'a Assembly>,
     pub references: &'a [Reference],
@@ -67,7 +80,7 @@ fn performance(design: &Design, evaluation: &Evaluation, plane: &Array3<f32>) ->
         heading: "Performance",
         tables: vec![tables::evaluation(evaluation)],
         figures: design_figures::confusion(evaluation).into_iter().chain(light).collect(),
-        notes: vec!["The light is the mean over a few test images of the class, as a share of the input power. Red outlines the detectors that count for it.".to_owned()]
+        notes: vec!["The light is the mean over a few test images of the class, as a share of the light that passes the object. The bold outline is the detector that counts for it.".to_owned()]
             .into_iter().filter(|_| design.network.classifies()).collect(),
         ..Section::default()
     }
@@ -86,7 +99,7 @@ impl Dossier<'_> {
                 study_figures::sensitivity(name, title, effects, merit)
             }));
         }
-        figures.extend(study_figures::sweeps(&[("mean", findings)], merit, self.references));
+        figures.extend(study_figures::sweeps(&[("mean", findings)], 1, merit, self.references));
         figures.extend(findings.map.iter().map(|map| study_figures::map(map, merit)));
         for sweep in &findings.directions {
             figures.push(study_figures::directions(sweep, merit));
@@ -104,19 +117,33 @@ impl Dossier<'_> {
     /// Writes `report.html` and `plots/` into `folder`.
     pub fn write(&self, folder: &Path) -> Result<()> {
         let (design, merit) = (self.design, self.design.network.merit());
-        let Verdict { warnings, findings, caveats, .. } = self.verdict();
+        let Verdict { warnings, findings, caveats, advice, .. } = self.verdict();
         let mut sections = vec![Section {
             heading: "Verdict",
             warnings,
             paragraphs: findings,
+            advice,
             notes: caveats,
             ..Section::default()
         }];
+        sections.push(Section {
+            heading: "Light",
+            tables: vec![tables::light_budget(self.light, self.tolerance.errors.beam_power)],
+            figures: vec![design_figures::light_budget(self.light)],
+            notes: vec![match design.network.skips.is_empty() {
+                true => "What the material passes and still does not arrive has missed the aperture, or fallen on a dark pixel.",
+                false => "The layers' rows are for the main path, which gains light where a skip path rejoins it.",
+            }.to_owned(), "Efficiency, elsewhere on this page, is counted from behind the object.".to_owned()],
+            ..Section::default()
+        });
         sections.extend(self.verification.map(|verification| Section {
             heading: "As built",
             tables: vec![tables::ladder(&verification.ladder, merit)],
             figures: vec![design_figures::ladder(&verification.ladder, merit)],
-            notes: vec!["Each rung adds one piece of reality. Before \"thick relief\", the layers are thin plates.".to_owned()],
+            notes: vec![format!(
+                "Each step adds one piece of reality to the one before, so only the last is a part that can be built.{}",
+                if design.network.slices().is_some() { " The earlier ones take the layers as thin, as a paper's simulator would." } else { "" }
+            )],
             ..Section::default()
         }));
         sections.extend(self.findings.map(|findings| self.tolerances(findings)));
@@ -155,49 +182,4 @@ pub(crate) fn write_trial(
     let errors = Section { heading: "Errors", tables: vec![drew], ..Section::default() };
     let results = Section { warnings, ..performance(design, evaluation, plane) };
     write_page(title, &[results, errors], folder)
-}
-
-/// Writes the page and the sheet of a comparison. `trials` holds each design's Monte Carlo scores.
-pub(crate) fn write_comparison(
-    comparison: &Comparison,
-    trials: &[Vec<Score>],
-    merit: &str,
-    references: &[Reference],
-    warnings: Vec<String>,
-    folder: &Path,
-) -> Result<()> {
-    let entries = &comparison.designs;
-    let studies: Vec<_> = entries.iter().map(|entry| (entry.name.as_str(), &entry.study)).collect();
-    let scores: Vec<_> =
-        studies.iter().zip(trials).map(|(study, scores)| (study.0, &scores[..])).collect();
-    let dot = |entry: &Entry| Bar {
-        label: entry.name.clone(),
-        value: 100.0 * entry.seed_mean,
-        interval: (entry.seed_accuracies.len() > 1).then(|| {
-            [-1.0, 1.0].map(|side| 100.0 * (entry.seed_mean + side * entry.seed_deviation))
-        }),
-    };
-    let dots =
-        Bars { axis: format!("{merit} (%)"), bars: entries.iter().map(dot).collect(), dots: true };
-    let caption = "With several seeds, the mean and one standard deviation.";
-    let mut figures = study_figures::moved_layers(&studies, merit);
-    figures.extend(study_figures::sweeps(&studies, merit, references));
-    figures.push(study_figures::yields(&scores, merit));
-    let path = folder.join(SHEET);
-    write_bytes(&path, draw::sheet(&figures).in_file(&path)?)?;
-    figures.push(Figure::new("designs", "With no errors", caption, Plot::Bars(dots)));
-    let section = Section {
-        heading: "Comparison",
-        warnings,
-        paragraphs: differences(comparison),
-        tables: tables::comparison(comparison, merit),
-        figures,
-        notes: vec!["The paired interval covers the draws of errors. Only --seeds shows whether another training would change the order.".to_owned()],
-        ..Section::default()
-    };
-    write_page(
-        &studies.iter().map(|study| study.0).collect::<Vec<_>>().join(" · "),
-        &[section],
-        folder,
-    )
 }

@@ -1,5 +1,6 @@
 //! One self-contained HTML page.
 
+use super::Advice;
 use super::figure::{Figure, Plot, write_figures};
 use crate::error::Result;
 use crate::files::write_bytes;
@@ -18,6 +19,7 @@ pub struct Section {
     pub heading: &'static str,
     pub warnings: Vec<String>,
     pub paragraphs: Vec<String>,
+    pub advice: Vec<Advice>,
     pub tables: Vec<Table>,
     pub figures: Vec<Figure>,
     pub notes: Vec<String>,
@@ -84,6 +86,8 @@ pub fn write_page(title: &str, sections: &[Section], folder: &Path) -> Result<()
                         h2 { (section.heading) }
                         @for warning in &section.warnings { p.warning { (unbroken(warning)) } }
                         @for paragraph in &section.paragraphs { p.finding { (unbroken(paragraph)) } }
+                        @if !section.advice.is_empty() { h3 { "What to do" } }
+                        @for advice in &section.advice { p { (unbroken(&advice.text)) } pre.command { (advice.command) } }
                         @for shown in &section.tables { (table(shown)) }
                         div.figures {
                             @for (figure, svg) in section.figures.iter().zip(&mut drawn) {
@@ -97,7 +101,7 @@ pub fn write_page(title: &str, sections: &[Section], folder: &Path) -> Result<()
                         @if let Some((label, text)) = &section.listing { details { summary { (label) } pre { (text) } } }
                     }
                 }
-                footer { "d2fab " (env!("CARGO_PKG_VERSION")) ". Each figure is also in plots/, with its numbers as CSV." }
+                footer { "d2fab " (env!("CARGO_PKG_VERSION")) ". Each figure is also in plots/ as SVG, PDF and PNG, with its numbers as CSV." }
             }
         }
     };

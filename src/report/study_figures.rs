@@ -20,10 +20,10 @@ fn size_axis(error: &ErrorSource, largest: f64) -> (String, f64) {
         (ErrorKind::FillFactor, _) => ("area that does not modulate (%)".to_owned(), 0.01),
         (ErrorKind::Index, _) => ("error of the index".to_owned(), 1.0),
         (_, Spread::Uniform) if error.kind.is_signed() => {
-            (format!("{} (± {unit})", error.label()), size)
+            (format!("{} (± {unit})", error.in_words()), size)
         }
-        (_, Spread::Normal) => (format!("{} (σ in {unit})", error.label()), size),
-        _ => (format!("{} ({unit})", error.label()), size),
+        (_, Spread::Normal) => (format!("{} (σ in {unit})", error.in_words()), size),
+        _ => (format!("{} ({unit})", error.in_words()), size),
     }
 }
 
@@ -39,8 +39,13 @@ fn largest<'a>(points: impl IntoIterator<Item = &'a Point>) -> f64 {
     points.into_iter().fold(0.0, |largest, point| point.size.abs().max(largest))
 }
 
-/// One figure for each swept error, with a curve for each design that has it.
-pub fn sweeps(designs: &[(&str, &Findings)], merit: &str, references: &[Reference]) -> Vec<Figure> {
+/// One figure for each swept error, with a curve for each design that has it, pooled over so many `seeds`.
+pub fn sweeps(
+    designs: &[(&str, &Findings)],
+    seeds: usize,
+    merit: &str,
+    references: &[Reference],
+) -> Vec<Figure> {
     let first = designs[0].1;
     let figure = |Sweep { error, points }: &Sweep| {
         let (axis, unit) = size_axis(error, largest(points));
@@ -52,14 +57,19 @@ pub fn sweeps(designs: &[(&str, &Findings)], merit: &str, references: &[Referenc
             axes: [axis, format!("{merit} (%)")],
             series: designs.iter().filter_map(of_design).collect(),
             levels: references.iter().map(|r| (r.name.clone(), 100.0 * r.accuracy)).collect(),
+            logarithmic: false,
         };
         let caption = format!(
-            "One error alone: the {}. The mean of {}, with the 10th to 90th percentile.",
+            "One error alone: the {}. The mean of {}, {}.",
             error.kind.meaning(),
-            scan_effort(first)
+            scan_effort(first),
+            match seeds {
+                1 => "with the 10th to 90th percentile".to_owned(),
+                _ => format!("for each of {seeds} trainings, with the range of those"),
+            }
         );
         let (name, title) =
-            (format!("robustness_{}", error.label()), format!("Robustness: {}", error.label()));
+            (format!("robustness_{}", error.label()), format!("Robustness: {}", error.in_words()));
         Figure::new(&name, &title, &caption, Plot::Lines(lines))
     };
     first.sweeps.iter().map(figure).collect()
@@ -68,7 +78,7 @@ pub fn sweeps(designs: &[(&str, &Findings)], merit: &str, references: &[Referenc
 pub fn scan_effort(findings: &Findings) -> String {
     let builds = counted(findings.scan_trials, "build");
     match findings.monte_carlo.image_interval {
-        Some(_) => format!("{builds} on {}", counted(findings.scan_images, "image")),
+        Some(_) => format!("{builds}, each on {}", counted(findings.scan_images, "image")),
         None => builds,
     }
 }
@@ -87,6 +97,7 @@ pub fn directions(sweep: &DirectionSweep, merit: &str) -> Figure {
             .map(|(way, points)| Series { band: Vec::new(), ..curve(way.0, points, unit) })
             .collect(),
         levels: vec![("layer left flat".to_owned(), 100.0 * sweep.flat_accuracy)],
+        logarithmic: false,
     };
     let (name, title) =
         (format!("directions_{}", sweep.layer), format!("Layer {} moved", sweep.layer));
@@ -108,7 +119,7 @@ pub fn moved_layers(designs: &[(&str, &Findings)], merit: &str) -> Vec<Figure> {
     let Some(first) = designs[0].1.directions.first() else { return Vec::new() };
     let ((axis, unit), up) = (shift_axis(first), format!("{merit} (%)"));
     let figure = |name: &str, title: &str, across: String, series: Vec<Series>| {
-        let lines = Lines { axes: [across, up.clone()], series, levels: Vec::new() };
+        let lines = Lines { axes: [across, up.clone()], series, ..Lines::default() };
         let caption = "The mean and the range over up, down, left and right.";
         Figure::new(name, title, caption, Plot::Lines(lines))
     };
@@ -171,13 +182,14 @@ pub fn map(map: &ErrorMap, merit: &str) -> Figure {
 
 pub fn sensitivity(name: &str, title: &str, effects: &[Effect], merit: &str) -> Option<Figure> {
     let bar = |effect: &Effect| Bar {
-        label: format!("{} {}", effect.error.label(), effect.error.show_size()),
+        label: effect.error.in_words(),
         value: 100.0 * effect.accuracy_loss,
         interval: None,
     };
     let bars = effects.iter().take(30).map(bar).collect();
     let plot = Plot::Bars(Bars { axis: format!("{merit} lost (points)"), bars, dots: false });
-    (!effects.is_empty()).then(|| Figure::new(name, title, "", plot))
+    (!effects.is_empty())
+        .then(|| Figure::new(name, title, "Each at its size in the profile.", plot))
 }
 
 /// The share of the builds that reach each accuracy.
@@ -201,7 +213,7 @@ pub fn yields(designs: &[(&str, &[Score])], merit: &str) -> Figure {
     let lines = Lines {
         axes: [format!("{merit} required (%)"), "builds that reach it (%)".into()],
         series: designs.iter().map(of_design).collect(),
-        levels: Vec::new(),
+        ..Lines::default()
     };
     Figure::new(
         "yield",

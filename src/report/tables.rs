@@ -2,7 +2,9 @@
 
 use super::study_figures::scan_effort;
 use crate::design::Network;
+use crate::design::errors::ErrorSource;
 use crate::evaluate::Evaluation;
+use crate::light_budget::{LightBudget, Station};
 use crate::stats::mean;
 use crate::table::{Table, facts, table};
 use crate::tolerance::compare::{Comparison, Entry};
@@ -11,10 +13,28 @@ use crate::units::{Dimension, counted, show_length, show_share, significant};
 use crate::verify::{Ladder, Rung};
 
 pub(super) fn interval([low, high]: [f64; 2]) -> String {
-    format!("{:.2} to {}", 100.0 * low, show_share(high))
+    format!("{} to {}", show_share(low).trim_end_matches(" %"), show_share(high))
 }
 
-fn with_interval(share: f64, ends: Option<[f64; 2]>) -> String {
+/// Two powers to three figures, or one if they are the same.
+pub(super) fn watts_between([low, high]: [f64; 2]) -> String {
+    let (unit, size) = Dimension::Power.unit_for(high);
+    let [low, high] = [low, high].map(|watts| significant(watts / size, 3));
+    if low == high { format!("{high} {unit}") } else { format!("{low} to {high} {unit}") }
+}
+
+/// The builds and the images that a study rests on.
+pub(super) fn effort(study: &MonteCarlo) -> String {
+    let (builds, all) =
+        (counted(study.trials, "simulated build"), counted(study.test_images, "test image"));
+    match study.image_interval {
+        None => builds,
+        Some(_) if study.images == study.test_images => format!("{builds} on {all}"),
+        Some(_) => format!("{builds}, each on {} of {all}", study.images),
+    }
+}
+
+pub(super) fn with_interval(share: f64, ends: Option<[f64; 2]>) -> String {
     show_share(share)
         + &ends.map_or(String::new(), |ends| format!(" (95 % interval: {})", interval(ends)))
 }
@@ -100,7 +120,7 @@ pub fn evaluation(evaluation: &Evaluation) -> Table {
         [
             ("Accuracy", with_interval(score.accuracy, evaluation.accuracy_interval)),
             ("Imported, in its own simulator", source.unwrap_or_default()),
-            ("Efficiency", show_share(score.efficiency)),
+            ("Efficiency", with_interval(score.efficiency, evaluation.efficiency_interval)),
             ("Contrast", show_share(score.contrast)),
         ],
     )
@@ -116,12 +136,37 @@ pub fn ladder(ladder: &Ladder, merit: &str) -> Table {
             show_share(rung.efficiency),
             if merit == "accuracy" { rung.images.to_string() } else { String::new() },
             rung.samples_per_pixel.to_string(),
-            if ladder.costliest.as_ref() == Some(&rung.name) { "costs most" } else { "" }
-                .to_owned(),
+            match [&ladder.costliest, &ladder.dimmest].map(|name| name.as_ref() == Some(&rung.name)) {
+                [true, true] => "both",
+                [true, false] => merit,
+                [false, true] => "light",
+                [false, false] => "",
+            }
+            .to_owned(),
         ]
     };
-    let columns = ["Rung", merit, "change", "efficiency", "images", "samples a pixel", ""];
+    let columns =
+        ["Step", merit, "change", "efficiency", "images", "samples a pixel", "costs most"];
     table("From the ideal design to the part", columns, ladder.rungs.iter().enumerate().map(row))
+}
+
+/// From the source, of so many watts if that is known, to the right detector.
+pub fn light_budget(budget: &LightBudget, beam_power: Option<f64>) -> Table {
+    let source = Station { name: "source".into(), left: 1.0, material: 1.0 };
+    let stations = [&[source], &budget.stations[..]].concat();
+    let row = |(index, station): (usize, &Station)| {
+        let before =
+            index.checked_sub(1).map(|before| stations[before].left).filter(|&left| left > 0.0);
+        [
+            station.name.clone(),
+            before.map_or(String::new(), |before| show_share(station.left / before)),
+            if station.material < 0.9995 { show_share(station.material) } else { String::new() },
+            show_share(station.left),
+            beam_power.map_or(String::new(), |watts| watts_between([watts * station.left; 2])),
+        ]
+    };
+    let columns = ["Up to", "passed", "by the material alone", "left of the source", "power"];
+    table("The light's way through a perfect build", columns, stations.iter().enumerate().map(row))
 }
 
 fn monte_carlo(study: &MonteCarlo, merit: &str) -> Table {
@@ -132,12 +177,9 @@ fn monte_carlo(study: &MonteCarlo, merit: &str) -> Table {
         let [x, y, z] = [travel.x_m, travel.y_m, travel.z_m].map(show_length);
         format!("x ±{x}, y ±{y}, z ±{z}, gains within {}×", significant(travel.gain_ratio, 2))
     });
-    let images = study
-        .image_interval
-        .map_or(String::new(), |_| format!(", on {} each", counted(study.images, "image")));
     let quantiles = [spread.p5, spread.p50, spread.p95].map(show_share).join(", ");
     facts(
-        &format!("{}{images}", counted(study.trials, "simulated build")),
+        &effort(study),
         [
             ("Errors", errors.collect::<Vec<_>>().join("; ")),
             ("With no errors", with_interval(study.nominal.accuracy, study.image_interval)),
@@ -149,14 +191,22 @@ fn monte_carlo(study: &MonteCarlo, merit: &str) -> Table {
             ("Worst", format!("{}, in trial {}", show_share(spread.min), study.worst_trial)),
             (
                 "Mean efficiency",
-                format!("{} (worst {})", show_share(study.mean_efficiency), show_share(light.min)),
+                format!(
+                    "{}; worst {}",
+                    with_interval(study.mean_efficiency, study.mean_efficiency_interval),
+                    show_share(light.min)
+                ),
             ),
             (
                 "Mean contrast",
                 study.image_interval.map_or(String::new(), |_| show_share(study.mean_contrast)),
             ),
             ("A good build reaches", limits(&study.limits, merit)),
-            ("Yield", with_interval(study.good_share, Some(study.yield_interval))),
+            ("Yield", with_interval(study.good_share, Some(study.yield_interval_with_images))),
+            (
+                "Least source",
+                study.least_beam_power_w.map_or(String::new(), |watts| watts_between([watts; 2])),
+            ),
             ("Travel for 95 builds in 100", travel.unwrap_or_default()),
         ],
     )
@@ -195,7 +245,7 @@ pub(super) fn budget_outcome(budget: &Budget, merit: &str) -> String {
             format!("Tolerances for {goal}, confirmed by {passed} of {trials} fresh builds")
         }
         Budget { trials: 0, .. } => {
-            format!("No tolerances give {goal}: even a perfect build falls short")
+            "There is no budget, since even a perfect build falls short".to_owned()
         }
         _ => format!(
             "Even these tolerances did not give {goal}; tighter ones or lower limits are needed"
@@ -203,11 +253,17 @@ pub(super) fn budget_outcome(budget: &Budget, merit: &str) -> String {
     }
 }
 
-fn budget(budget: &Budget, merit: &str) -> Table {
-    let rows = budget.tolerances.iter();
-    let rows =
-        rows.map(|error| [error.label(), error.show_size(), error.kind.meaning().to_owned()]);
-    table(&budget_outcome(budget, merit), ["Error", "tolerance", "what is held to it"], rows)
+/// Each size to two figures, as a drawing gives it.
+pub(crate) fn tolerances(heading: &str, errors: &[ErrorSource]) -> Table {
+    let row = |error: &ErrorSource| {
+        [error.label(), error.rounded_down().show_size(), error.kind.meaning().to_owned()]
+    };
+    let given = errors.iter().filter(|error| error.size != 0.0);
+    table(heading, ["Error", "tolerance", "what is held to it"], given.map(row))
+}
+
+pub(crate) fn budget(budget: &Budget, merit: &str) -> Table {
+    tolerances(&budget_outcome(budget, merit), &budget.tolerances)
 }
 
 /// The Monte Carlo study, then the ranking and the budget if there are any.
@@ -234,30 +290,28 @@ pub fn comparison(comparison: &Comparison, merit: &str) -> Vec<Table> {
                 String::new()
             },
             p_value.map_or(String::new(), |p| significant(p, 2)),
-            show_share(entry.study.monte_carlo.nominal.efficiency),
+            show_share(entry.over_seeds(|study| study.nominal.efficiency)),
             splits.collect::<Vec<_>>().join(" "),
         ]
     };
     let built = |entry: &Entry| {
-        let (study, difference) = (&entry.study.monte_carlo, entry.difference);
-        let ends = difference.and_then(|difference| difference.paired_interval);
+        let difference = entry.difference;
+        let ends = difference.and_then(|difference| difference.interval);
         [
             entry.name.clone(),
-            show_share(study.nominal.accuracy),
-            show_share(study.mean_accuracy),
-            show_share(study.accuracy_quantiles.p5),
-            difference.map_or(String::new(), |difference| points(difference.paired_mean)),
+            show_share(entry.mean_accuracy),
+            entry.mean_accuracy_interval.map_or(String::new(), interval),
+            show_share(entry.over_seeds(|study| study.accuracy_quantiles.p5)),
+            difference.map_or(String::new(), |difference| points(difference.mean)),
             ends.map_or(String::new(), |ends| ends.map(points).join(" to ")),
-            difference
-                .map_or(String::new(), |difference| format!("{:.0} %", 100.0 * difference.wins)),
         ]
     };
     let first = &designs[0].study.monte_carlo;
     let errors =
         first.errors.iter().map(|error| format!("{} {}", error.label(), error.show_size()));
     let heading = format!(
-        "{} with the same draws of {}",
-        counted(first.trials, "build"),
+        "{}, with the same draws of {}",
+        effort(first),
         errors.collect::<Vec<_>>().join("; ")
     );
     let columns = [
@@ -275,18 +329,18 @@ pub fn comparison(comparison: &Comparison, merit: &str) -> Vec<Table> {
             &heading,
             [
                 "Design",
-                "no errors",
                 "mean",
+                "95 % interval",
                 "5th percentile",
                 "against the first",
-                "95 % interval",
-                "wins",
+                "its interval",
             ],
             designs.iter().map(built),
         ),
     ];
     let moved = |entry: &Entry| {
-        let sweep = entry.study.middle_sweep()?;
+        let pooled = entry.study.pooled_with(&entry.other_studies);
+        let sweep = pooled.middle_sweep()?;
         let farthest = sweep.curves.iter().filter_map(|curve| curve.last());
         Some([
             format!("{}, layer {}", entry.name, sweep.layer),

@@ -1,14 +1,14 @@
 //! The widest tolerances that still give the wanted yield.
 //!
-//! Each error first gets the size at which it alone uses an equal share of the margin, on the scan
-//! images. All are then scaled together on a few pilot builds, and fresh builds must confirm it.
+//! Each error first gets the size at which it alone uses an equal share of the margin, over a few
+//! builds. All are then scaled together on some pilot builds, and fresh builds must confirm it.
 
+use super::study::Scope;
 use super::{Limits, Shard, Study, ToleranceSettings};
 use crate::design::errors::{ErrorModel, ErrorSource};
 use crate::error::Result;
-use crate::score::Score;
+use crate::score::{Guess, Score};
 use crate::stats::{deviation, least_share, mean};
-use crate::units::significant;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal};
 
@@ -23,13 +23,16 @@ const PILOTS: u64 = 12;
 const SEARCH_BUILDS: usize = 6 * PILOTS as usize;
 /// A tolerance stays within this factor of the size in the profile.
 const RANGE: f64 = 64.0;
+/// The margin of accuracy should be so many of a build's images. Their luck is then about a fifth
+/// of it, and costs the tolerances a tenth.
+const IMAGES_IN_MARGIN: f64 = 50.0;
 const CONFIRMING: &str = "budget: fresh builds";
 
 /// Tolerances, and the evidence for them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Budget {
     pub limits: Limits,
-    /// Empty if even a perfect build misses the limits.
+    /// Empty if even a perfect build misses the limits, or is no better than guessing.
     pub tolerances: Vec<ErrorSource>,
     /// Fresh builds at these tolerances, and how many met the limits.
     pub trials: usize,
@@ -37,6 +40,16 @@ pub struct Budget {
     /// The yield is above this with 95 % confidence.
     pub least_yield: f64,
     pub confirmed: bool,
+    /// Shown to each build, and how many the margin of accuracy calls for.
+    pub images: usize,
+    pub images_wanted: usize,
+}
+
+impl Budget {
+    /// Whether more test images would widen it much.
+    pub fn lacks_images(&self) -> bool {
+        self.trials > 0 && 4 * self.images < self.images_wanted
+    }
 }
 
 /// The largest scale from 1 / `RANGE` to `most` that `passes`: by doubling, then by `halvings`.
@@ -62,34 +75,22 @@ fn widest(most: f64, halvings: usize, passes: impl Fn(f64) -> Result<bool>) -> R
     Ok(low)
 }
 
-/// The size cut to two figures, as a drawing would give it.
-fn rounded_down(source: &ErrorSource) -> ErrorSource {
-    let unit = 10f64.powf(source.size.abs().log10().floor() - 1.0);
-    let size =
-        significant((source.size / unit * (1.0 + 1e-12)).trunc() * unit, 2).parse().unwrap_or(0.0);
-    ErrorSource { size, ..source.clone() }
-}
-
 /// What a budget must reach, and how that is to be shown.
 struct Goal {
     limits: Limits,
     nominal: Score,
-    scan_nominal: Score,
+    /// For the pilots and the fresh builds.
+    scope: Scope,
     /// The fresh builds of one attempt, and how many of them may be bad.
     trials: usize,
     most_bad: usize,
 }
 
 impl Goal {
-    /// A score on all images, from how much the scan images lose.
-    fn estimate(&self, scan: &Score) -> Score {
-        let Self { nominal, scan_nominal, .. } = self;
-        Score {
-            accuracy: nominal.accuracy + scan.soft_accuracy - scan_nominal.soft_accuracy,
-            efficiency: nominal.efficiency + scan.efficiency - scan_nominal.efficiency,
-            contrast: nominal.contrast + scan.contrast - scan_nominal.contrast,
-            ..Score::default()
-        }
+    /// With the loss of soft accuracy, which few builds measure better than a count.
+    fn softened(&self, score: &Score) -> Score {
+        let lost = self.nominal.soft_accuracy - score.soft_accuracy;
+        Score { accuracy: self.nominal.accuracy - lost, ..score.clone() }
     }
 
     /// The builds of one attempt, from 1, which no other attempt or study has seen.
@@ -103,7 +104,7 @@ impl Goal {
 }
 
 fn tolerances(allotted: &ErrorModel, scale: f64) -> ErrorModel {
-    allotted.with(allotted.scaled(scale).sources.iter().map(rounded_down))
+    allotted.with(allotted.scaled(scale).sources.iter().map(ErrorSource::rounded_down))
 }
 
 impl ToleranceSettings {
@@ -118,7 +119,12 @@ impl ToleranceSettings {
         (trials, (1..trials).take_while(|&bad| confirms(bad, trials)).count())
     }
 
-    /// About how many builds a budget takes: on all images, and on the scan images.
+    /// The images that each build of a budget needs, where it may lose `margin` of accuracy.
+    pub(crate) fn images_for(margin: f64) -> usize {
+        (IMAGES_IN_MARGIN / margin.max(1e-3)).round() as usize
+    }
+
+    /// About how many builds a budget takes: on all its images, and on a share of them.
     pub(crate) fn budget_builds(&self) -> [usize; 2] {
         let scans = 4 * self.errors.sources.len() * self.scan_trials;
         if self.budget { [SEARCH_BUILDS + self.confirming_builds().0, scans] } else { [0; 2] }
@@ -126,13 +132,22 @@ impl ToleranceSettings {
 }
 
 impl Study<'_> {
-    /// `None` if even a perfect build misses the limits.
+    fn images_wanted(&self) -> Result<usize> {
+        let nominal = self.nominal()?;
+        let margin = self.settings.limits.around(nominal).margins(nominal).next().unwrap_or(1.0);
+        Ok(self.baseline.scorer.labels().map_or(1, |_| ToleranceSettings::images_for(margin)))
+    }
+
+    /// `None` if even a perfect build misses the limits, or has nothing to lose.
     fn goal(&self) -> Result<Option<Goal>> {
-        let (nominal, scan_nominal) = (self.nominal(&self.full)?, self.nominal(&self.scan)?);
+        let nominal = self.nominal()?.clone();
         let limits = self.settings.limits.around(&nominal);
         let (trials, most_bad) = self.settings.confirming_builds();
-        let reachable = limits.met_by(&nominal);
-        Ok(reachable.then_some(Goal { limits, nominal, scan_nominal, trials, most_bad }))
+        let scope = self.scope(self.images_wanted()?.max(self.trial_images()));
+        let guess = self.baseline.scorer.labels().map(Guess::new);
+        let reachable = limits.met_by(&nominal)
+            && guess.is_none_or(|guess| guess.is_beaten_by(nominal.accuracy));
+        Ok(reachable.then_some(Goal { limits, nominal, scope, trials, most_bad }))
     }
 
     fn budgeted_errors(&self) -> Vec<ErrorSource> {
@@ -143,13 +158,15 @@ impl Study<'_> {
     fn allot(&self, goal: &Goal, sources: Vec<ErrorSource>) -> Result<ErrorModel> {
         let (errors, limits) = (&self.settings.errors, &goal.limits);
         let share = 1.0 / self.budgeted_errors().len() as f64;
+        let scope =
+            self.scope(self.scan().images.max(goal.scope.images / self.settings.scan_trials));
         Ok(errors.with(self.each("budget: each error", sources, |source| {
             let alone = errors.with([source.clone()]);
             let scale = widest(alone.largest_scale(&self.design.network, RANGE), 1, |scale| {
-                let scores = self.scan_scores(&alone.scaled(scale))?;
+                let scores = self.scan_scores(scope, &alone.scaled(scale))?;
                 let margins: Vec<Vec<f64>> = scores
                     .iter()
-                    .map(|score| limits.margins(&goal.estimate(score)).collect())
+                    .map(|score| limits.margins(&goal.softened(score)).collect())
                     .collect();
                 let kept = |(limit, whole): (usize, f64)| {
                     mean(margins.iter().map(|m| m[limit])) >= (1.0 - share) * whole - 1e-12
@@ -169,7 +186,7 @@ impl Study<'_> {
         let scale = widest(allotted.largest_scale(&self.design.network, RANGE), 3, |scale| {
             let errors = allotted.scaled(scale);
             let pilots = (0..PILOTS).map(|trial| (&errors, trial)).collect();
-            let scores = self.run_all("budget: all errors", &self.full, pilots)?;
+            let scores = self.run_all("budget: all errors", goal.scope, pilots)?;
             Ok((0..limits.margins(&goal.nominal).count()).all(|limit| {
                 let margins: Vec<f64> =
                     scores.iter().filter_map(|score| limits.margins(score).nth(limit)).collect();
@@ -181,15 +198,17 @@ impl Study<'_> {
 
     pub fn budget(&self) -> Result<Budget> {
         let mut budget = Budget {
-            limits: self.settings.limits.around(&self.nominal(&self.full)?),
+            limits: self.settings.limits.around(self.nominal()?),
             tolerances: Vec::new(),
             trials: 0,
             passed: 0,
             least_yield: 0.0,
             confirmed: false,
+            images: 0,
+            images_wanted: self.images_wanted()?,
         };
         let Some(goal) = self.goal()? else { return Ok(budget) };
-        budget.trials = goal.trials;
+        (budget.trials, budget.images) = (goal.trials, goal.scope.images);
         let (allotted, mut scale) = self.search(&goal)?;
         for attempt in 1..=ATTEMPTS {
             let tolerances = tolerances(&allotted, scale);
@@ -218,14 +237,14 @@ impl Study<'_> {
         let (allotted, scale) = self.search(&goal)?;
         let tolerances = tolerances(&allotted, scale);
         let builds = shard.share(goal.fresh_builds(&tolerances, 1)).collect();
-        self.run_all(CONFIRMING, &self.full, builds).map(drop)
+        self.run_all(CONFIRMING, goal.scope, builds).map(drop)
     }
 
     /// How many of an attempt's builds are good; `None` as soon as too many are not.
     fn confirm(&self, goal: &Goal, errors: &ErrorModel, attempt: u64) -> Result<Option<usize>> {
         let (total, mut bad) = (goal.trials as u64, 0);
         for (done, outcome) in
-            (1..).zip(self.outcomes(&self.full, goal.fresh_builds(errors, attempt)))
+            (1..).zip(self.outcomes(goal.scope, goal.fresh_builds(errors, attempt)))
         {
             self.progress.advance(CONFIRMING, done, total);
             bad += usize::from(!goal.limits.met_by(&outcome?.score));

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 /// The model of the physics. Raise it with any change that gives a trial another outcome, so that
 /// stored trials and results are never taken for new ones.
-pub const MODEL: u32 = 2;
+pub const MODEL: u32 = 3;
 
 /// The version, and checksums of all that a study's result depends on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

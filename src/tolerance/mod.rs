@@ -1,6 +1,7 @@
 //! How errors of manufacture and alignment change what a design does.
 
 mod budget;
+mod build;
 pub mod compare;
 mod compensate;
 mod identity;
@@ -14,6 +15,7 @@ mod study;
 mod sweep;
 
 pub use budget::Budget;
+pub use build::{Build, Outcome};
 pub use compensate::{Compensation, Compensators};
 pub use identity::Identity;
 pub(crate) use identity::MODEL;
@@ -25,7 +27,7 @@ pub(crate) use scans::DIRECTIONS;
 pub use sensitivity::{Effect, Sensitivity};
 pub use settings::{Depth, Directions, Limits, Sweeping, ToleranceSettings};
 pub use shard::{Shard, as_ranges};
-pub use study::{Outcome, Study};
+pub use study::Study;
 pub use sweep::{DirectionSweep, ErrorMap, Point, Sweep};
 
 use crate::error::Result;
@@ -51,6 +53,35 @@ impl Findings {
     pub fn middle_sweep(&self) -> Option<&DirectionSweep> {
         self.directions.get(self.directions.len() / 2)
     }
+
+    fn points_mut(&mut self) -> impl Iterator<Item = &mut Point> {
+        let moved = self.directions.iter_mut().flat_map(|layer| layer.curves.iter_mut().flatten());
+        self.sweeps.iter_mut().flat_map(|sweep| &mut sweep.points).chain(moved)
+    }
+
+    /// With the curves of `others`, the same study of other trainings, averaged in. Each band is then
+    /// the range of the trainings' means.
+    pub(crate) fn pooled_with(&self, others: &[Self]) -> Self {
+        let mut pooled = self.clone();
+        if others.is_empty() {
+            return pooled;
+        }
+        pooled.points_mut().for_each(|point| point.band = [point.mean_accuracy; 2]);
+        for (count, mut other) in (2..).map(f64::from).zip(others.iter().cloned()) {
+            let average = |mean: &mut f64, value: f64| *mean += (value - *mean) / count;
+            for (point, &mut Point { mean_accuracy, mean_efficiency, .. }) in
+                pooled.points_mut().zip(other.points_mut())
+            {
+                average(&mut point.mean_accuracy, mean_accuracy);
+                average(&mut point.mean_efficiency, mean_efficiency);
+                point.band = [point.band[0].min(mean_accuracy), point.band[1].max(mean_accuracy)];
+            }
+            for (layer, other) in pooled.directions.iter_mut().zip(&other.directions) {
+                average(&mut layer.flat_accuracy, other.flat_accuracy);
+            }
+        }
+        pooled
+    }
 }
 
 impl Study<'_> {
@@ -58,7 +89,7 @@ impl Study<'_> {
     pub fn run(&self) -> Result<(Findings, Vec<Outcome>)> {
         let (monte_carlo, trials) = self.monte_carlo()?;
         let findings = Findings {
-            scan_images: self.scan.stimuli().len(),
+            scan_images: self.scan().images,
             scan_trials: self.settings.scan_trials,
             sensitivity: self.sensitivity()?,
             sweeps: self.sweeps()?,

@@ -1,10 +1,14 @@
 //! Many builds with every error at once.
 
+use super::study::Scope;
 use super::{Compensation, Limits, Outcome, Shard, Study};
 use crate::design::errors::ErrorSource;
 use crate::error::Result;
 use crate::score::Score;
-use crate::stats::{Quantiles, deviation, mean, mean_interval, quantile, share_interval};
+use crate::stats::{
+    Quantiles, Scatter, accuracy_interval, deviation, mean, mean_interval, quantile,
+    ratio_interval, share_interval,
+};
 use serde::{Deserialize, Serialize};
 
 /// An early stop is considered after every so many trials.
@@ -14,17 +18,21 @@ const LOOK_EVERY: usize = 10;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MonteCarlo {
     pub trials: usize,
+    /// Shown to each build, out of so many test images.
     pub images: usize,
+    pub test_images: usize,
     pub errors: Vec<ErrorSource>,
     /// With no errors.
     pub nominal: Score,
     pub mean_accuracy: f64,
+    /// For builds and images together, as is that of the efficiency. One build of random errors has none.
     pub mean_accuracy_interval: Option<[f64; 2]>,
     pub accuracy_deviation: f64,
     pub accuracy_quantiles: Quantiles,
     /// The interval that so few test images leave around the accuracy with no errors.
     pub image_interval: Option<[f64; 2]>,
     pub mean_efficiency: f64,
+    pub mean_efficiency_interval: Option<[f64; 2]>,
     pub efficiency_quantiles: Quantiles,
     pub mean_contrast: f64,
     pub class_accuracy: Vec<Option<f64>>,
@@ -32,7 +40,11 @@ pub struct MonteCarlo {
     /// The share of the builds that met the limits.
     #[serde(rename = "yield")]
     pub good_share: f64,
+    /// For the draws of errors alone, and for the images too.
     pub yield_interval: [f64; 2],
+    pub yield_interval_with_images: [f64; 2],
+    /// With noise among the errors, the weakest source that gives the wanted yield, if any does.
+    pub least_beam_power_w: Option<f64>,
     pub worst_trial: usize,
     pub travel: Option<Travel>,
 }
@@ -66,7 +78,53 @@ fn is_narrow(good: usize, trials: usize, wanted: f64) -> bool {
     high - low <= 2.0 * wanted
 }
 
+/// The weakest source with which `wanted` of the builds meet the limits.
+fn least_power(outcomes: &[Outcome], wanted: f64) -> Option<f64> {
+    let mut powers = Vec::from_iter(outcomes.iter().filter_map(|outcome| outcome.least_power));
+    powers.sort_by(f64::total_cmp);
+    powers.get(((wanted * outcomes.len() as f64 - 1e-9).ceil() as usize).max(1) - 1).copied()
+}
+
 impl Study<'_> {
+    fn trial_scope(&self) -> Result<Scope> {
+        let limits = || Ok(self.settings.limits.around(self.nominal()?));
+        let power_for = self.settings.errors.has_noise().then(limits).transpose();
+        power_for.map(|power_for| Scope { power_for, ..self.scope(self.trial_images()) })
+    }
+
+    /// From the builds that would meet `limits` on almost any other test images, to those that
+    /// might. `light` is what the images leave open of the efficiency.
+    fn yield_with_images(
+        &self,
+        outcomes: &[Outcome],
+        limits: &Limits,
+        light: &[Scatter],
+    ) -> [f64; 2] {
+        let passing = |side: usize| {
+            let passes = |Outcome { score, disagreement, .. }: &&Outcome| {
+                // The luck of the images moves a build and the perfect one alike, except where they differ.
+                let open = if self.settings.limits.accuracy.is_some() {
+                    score.accuracy
+                } else {
+                    disagreement.min(0.5)
+                };
+                let open = self
+                    .design
+                    .network
+                    .classifies()
+                    .then(|| Scatter::of_share(open, self.baseline.images()));
+                limits.met_by(&Score {
+                    accuracy: score.accuracy + [-1.0, 1.0][side] * Scatter::reach(open.as_slice()),
+                    efficiency: ratio_interval(score.efficiency, light)[side],
+                    contrast: score.contrast,
+                    ..Score::default()
+                })
+            };
+            share_interval(outcomes.iter().filter(passes).count(), outcomes.len())[side]
+        };
+        [0, 1].map(passing)
+    }
+
     /// A shard cannot know where the whole study stops early. It stops once that is likely even at
     /// the least favourable yield that its own builds allow, and the merge runs any that lack.
     pub(super) fn monte_carlo_shard(&self, shard: Shard) -> Result<()> {
@@ -74,12 +132,11 @@ impl Study<'_> {
         let own = shard.share(0..settings.trials as u64);
         let builds: Vec<_> = own.map(|trial| (&settings.errors, trial)).collect();
         let Some(wanted) = settings.interval else {
-            self.run_all("trials", &self.full, builds)?;
-            return shard.share([&self.full]).try_for_each(|scorer| self.nominal(scorer).map(drop));
+            return self.run_all("trials", self.trial_scope()?, builds).map(drop);
         };
-        let limits = settings.limits.around(&self.nominal(&self.full)?);
+        let limits = settings.limits.around(self.nominal()?);
         let (total, mut good) = (builds.len() as u64, 0);
-        for (done, outcome) in (1..).zip(self.outcomes(&self.full, builds.into_iter())) {
+        for (done, outcome) in (1..).zip(self.outcomes(self.trial_scope()?, builds.into_iter())) {
             self.progress.advance("trials", done as u64, total);
             good += usize::from(limits.met_by(&outcome?.score));
             let [low, high] = share_interval(good, done);
@@ -93,12 +150,12 @@ impl Study<'_> {
     }
 
     pub fn monte_carlo(&self) -> Result<(MonteCarlo, Vec<Outcome>)> {
-        let (settings, nominal) = (self.settings, self.nominal(&self.full)?);
+        let (settings, nominal) = (self.settings, self.nominal()?.clone());
         let limits = settings.limits.around(&nominal);
         let (mut outcomes, mut good) = (Vec::new(), 0);
         let builds = (0..settings.trials as u64).map(|trial| (&settings.errors, trial));
         self.progress.advance("trials", 0, settings.trials as u64);
-        for outcome in self.outcomes(&self.full, builds) {
+        for outcome in self.outcomes(self.trial_scope()?, builds) {
             let outcome = outcome?;
             good += usize::from(limits.met_by(&outcome.score));
             outcomes.push(outcome);
@@ -116,30 +173,48 @@ impl Study<'_> {
         let (accuracies, efficiencies) =
             (column(|score| score.accuracy), column(|score| score.efficiency));
         let of_class = |(class, nominal): (usize, &Option<f64>)| {
-            nominal.map(|_| mean(outcomes.iter().filter_map(|o| o.score.class_accuracy[class])))
+            let shown =
+                Vec::from_iter(outcomes.iter().filter_map(|o| o.score.class_accuracy[class]));
+            nominal.filter(|_| !shown.is_empty()).map(|_| mean(shown))
         };
         let compensations: Vec<_> =
             outcomes.iter().filter_map(|outcome| outcome.compensation.as_ref()).collect();
-        let images = self.full.stimuli().len();
+        let (test_images, answers) = (self.baseline.images(), &self.baseline.perfect()?.answers);
+        let light =
+            Vec::from_iter(answers.iter().filter_map(|answers| answers.efficiency_scatter()));
+        // Errors that are the same in every build leave nothing open, even after one.
+        let copies =
+            if settings.errors.sources.iter().any(ErrorSource::is_random) || outcomes.len() > 1 {
+                1
+            } else {
+                2
+            };
+        let mean_efficiency = mean(efficiencies.iter().copied());
         let summary = MonteCarlo {
             trials: outcomes.len(),
-            images,
+            images: self.trial_images(),
+            test_images,
             errors: settings.errors.sources.clone(),
             mean_accuracy: mean(accuracies.iter().copied()),
-            mean_accuracy_interval: mean_interval(&accuracies)
-                .map(|ends| ends.map(|end| end.clamp(0.0, 1.0))),
+            mean_accuracy_interval: match answers {
+                Some(_) => accuracy_interval(&accuracies.repeat(copies), test_images),
+                None => mean_interval(&accuracies.repeat(copies))
+                    .map(|ends| ends.map(|end| end.clamp(0.0, 1.0))),
+            },
             accuracy_deviation: deviation(&accuracies),
             accuracy_quantiles: Quantiles::of(&accuracies),
-            image_interval: self.design.network.classifies().then(|| {
-                share_interval((nominal.accuracy * images as f64).round() as usize, images)
-            }),
-            mean_efficiency: mean(efficiencies.iter().copied()),
+            image_interval: answers.as_ref().map(|_| nominal.accuracy_interval(test_images)),
+            mean_efficiency,
+            mean_efficiency_interval: Scatter::of_relative_mean(&efficiencies.repeat(copies))
+                .map(|builds| ratio_interval(mean_efficiency, &[&light[..], &[builds]].concat())),
             efficiency_quantiles: Quantiles::of(&efficiencies),
             mean_contrast: mean(column(|score| score.contrast)),
             class_accuracy: nominal.class_accuracy.iter().enumerate().map(of_class).collect(),
             limits,
             good_share: good as f64 / outcomes.len() as f64,
             yield_interval: share_interval(good, outcomes.len()),
+            yield_interval_with_images: self.yield_with_images(&outcomes, &limits, &light),
+            least_beam_power_w: least_power(&outcomes, limits.wanted_yield),
             worst_trial: (0..outcomes.len())
                 .min_by(|&a, &b| accuracies[a].total_cmp(&accuracies[b]))
                 .unwrap_or(0),

@@ -93,11 +93,13 @@ impl ToleranceSettings {
         let errors =
             errors.with(errors.sources.iter().filter(|source| source.size != 0.0).cloned());
         if errors.is_empty() {
-            return (ErrorModel::default(), 1);
+            return (ErrorModel::default(), 0);
         }
-        let is_random =
-            |source: &ErrorSource| source.spread != Spread::Fixed || source.kind.is_random();
-        let builds = if errors.sources.iter().any(is_random) { self.scan_trials as u64 } else { 1 };
+        let builds = if errors.sources.iter().any(ErrorSource::is_random) {
+            self.scan_trials as u64
+        } else {
+            1
+        };
         (errors, builds)
     }
 
@@ -135,11 +137,9 @@ impl Scans {
         }
     }
 
-    /// The errors at every point, with the perfect build that a ranking is held against.
+    /// The errors at every point.
     fn points(&self) -> impl Iterator<Item = Vec<ErrorSource>> {
-        let alone = self.ranked.iter().flat_map(|lists| {
-            lists.iter().flatten().map(|error| vec![error.clone()]).chain([Vec::new()])
-        });
+        let alone = self.ranked.iter().flatten().flatten().map(|error| vec![error.clone()]);
         let curves = (self.sweeps.iter().map(|sweep| &sweep.1))
             .chain(self.directions.iter().flat_map(|layer| &layer.1))
             .chain(self.map.iter().flat_map(|map| &map.1).map(|row| &row.1));

@@ -37,10 +37,11 @@ impl Effect {
 
 impl Study<'_> {
     fn effects(&self, task: &str, errors: Vec<ErrorSource>) -> Result<Vec<Effect>> {
-        let nominal = self.nominal(&self.scan)?;
+        let nominal = self.nominal()?;
         let mut effects = self.each(task, errors, |error| {
-            let scores = self.scan_scores(&self.settings.errors.with([error.clone()]))?;
-            let loss = |value: fn(&Score) -> f64| value(&nominal) - mean(scores.iter().map(value));
+            let scores =
+                self.scan_scores(self.scan(), &self.settings.errors.with([error.clone()]))?;
+            let loss = |value: fn(&Score) -> f64| value(nominal) - mean(scores.iter().map(value));
             Ok(Effect {
                 error,
                 accuracy_loss: loss(|score| score.accuracy),

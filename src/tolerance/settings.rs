@@ -91,9 +91,15 @@ impl ToleranceSettings {
 }
 
 impl Limits {
+    /// The accuracy that a build may lose where no limit is set.
+    pub const USUAL_LOSS: f64 = 0.02;
+
     /// With the accuracy filled in.
     pub fn around(self, nominal: &Score) -> Self {
-        Self { accuracy: self.accuracy.or(Some((nominal.accuracy - 0.02).max(0.0))), ..self }
+        Self {
+            accuracy: self.accuracy.or(Some((nominal.accuracy - Self::USUAL_LOSS).max(0.0))),
+            ..self
+        }
     }
 
     /// By how much `score` beats each limit that is set.

@@ -71,7 +71,7 @@ impl Study<'_> {
         let builds = points
             .iter()
             .flat_map(|(errors, trials)| (0..*trials).map(move |trial| (errors, trial)));
-        self.run_all("curves and sensitivities", &self.scan, shard.share(builds).collect())?;
+        self.run_all("curves and sensitivities", self.scan(), shard.share(builds).collect())?;
         if self.settings.budget { self.budget_shard(shard) } else { Ok(()) }
     }
 }

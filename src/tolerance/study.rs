@@ -1,7 +1,7 @@
 //! One design on the bench: what every kind of study runs its trials through.
 
 use super::scans::Scans;
-use super::{Compensation, Identity, Ledger, MODEL, ToleranceSettings, design_checksum, ledger};
+use super::{Identity, Ledger, Limits, MODEL, Outcome, ToleranceSettings, design_checksum, ledger};
 use crate::data::Images;
 use crate::design::Design;
 use crate::design::errors::{Draw, ErrorModel};
@@ -9,16 +9,16 @@ use crate::engine::{Engine, Scene};
 use crate::error::{Error, Result};
 use crate::files::checksum_of;
 use crate::progress::{Progress, Silent};
-use crate::score::{Score, Scorer};
+use crate::score::{Baseline, Score, Scorer};
 use ndarray::Array2;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-/// What one build did.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Outcome {
-    pub score: Score,
-    pub compensation: Option<Compensation>,
+/// What is measured of each of some builds.
+#[derive(Clone, Copy)]
+pub(super) struct Scope {
+    pub images: usize,
+    /// The limits for which each finds its least power.
+    pub power_for: Option<Limits>,
 }
 
 /// A design, its test and its errors.
@@ -26,11 +26,8 @@ pub struct Study<'a> {
     pub engine: &'a Engine,
     pub design: &'a Design,
     pub settings: &'a ToleranceSettings,
-    /// For the Monte Carlo trials.
-    pub full: Scorer<'a>,
-    /// Fewer images, for the studies with many points.
-    pub(super) scan: Scorer<'a>,
-    calibration: Option<Scorer<'a>>,
+    pub baseline: Baseline<'a>,
+    pub(super) calibration: Option<Scorer<'a>>,
     pub(super) scans: Scans,
     identity: Identity,
     /// How many trials run side by side.
@@ -41,13 +38,14 @@ pub struct Study<'a> {
 
 impl<'a> Study<'a> {
     /// `test` is `None` for masks that shape a beam. Compensators are chosen on `calibration`,
-    /// which must not hold test images.
+    /// which must not hold test images. `perfect` holds the readings without errors, if they are known.
     pub fn new(
         engine: &'a Engine,
         design: &'a Design,
         settings: &'a ToleranceSettings,
         test: Option<&'a Images>,
         calibration: Option<&'a Images>,
+        perfect: Option<Array2<f32>>,
     ) -> Result<Self> {
         let network = &design.network;
         settings
@@ -65,11 +63,9 @@ impl<'a> Study<'a> {
             images: checksum_of(&[test, calibration].map(|set| set.map(Images::checksum))),
             settings: checksum_of(settings),
         };
-        let images = settings.images.unwrap_or(network.usual_images());
         let sources = test.map_or(1, |images| images.pixels.len() / images.len().max(1));
         Ok(Self {
-            full: Scorer::new(engine, design, test, images)?,
-            scan: Scorer::new(engine, design, test, settings.scan_images.min(images))?,
+            baseline: Baseline::new(engine, design, test, perfect)?,
             calibration: calibration
                 .map(|images| Scorer::classify(network, images, settings.compensators.images)),
             scans: Scans::new(settings, network),
@@ -97,47 +93,47 @@ impl<'a> Study<'a> {
         self.settings.draw(&self.design.network, trial)
     }
 
-    /// One build after its compensators, with the detectors' readings and the outcome.
-    pub fn build(&self, scorer: &Scorer, draw: Draw) -> Result<(Scene<'a>, Array2<f32>, Outcome)> {
-        let (engine, mut scene) = (self.engine, Scene::with(self.design, draw));
-        let adjust = |images| self.settings.compensators.adjust(engine, &mut scene, images);
-        let compensation = self.calibration.as_ref().map(adjust).transpose()?;
-        let gains = compensation.as_ref().map(|compensation| &compensation.gains[..]);
-        let mut shares = scorer.trial_readings(engine, &scene, gains)?;
-        let mut score = scorer.score_readings(engine, &scene, &shares)?;
-        if let Some(gains) = gains {
-            // Gain is electronic: it changes the answers, not the light.
-            shares *= &ndarray::aview1(gains);
-            let efficiency = score.efficiency;
-            score = Score { efficiency, ..scorer.score_readings(engine, &scene, &shares)? };
-        }
-        Ok((scene, shares, Outcome { score, compensation }))
+    /// So many images, as far as there are any.
+    pub(super) fn scope(&self, images: usize) -> Scope {
+        Scope { images: images.min(self.baseline.images()), power_for: None }
     }
 
-    fn trial(&self, scorer: &Scorer, errors: &ErrorModel, trial: u64) -> Result<Outcome> {
+    /// How many images each Monte Carlo trial is shown.
+    pub fn trial_images(&self) -> usize {
+        self.scope(self.settings.images.unwrap_or(self.design.network.usual_images())).images
+    }
+
+    /// For the studies with many points.
+    pub(super) fn scan(&self) -> Scope {
+        self.scope(self.settings.scan_images.min(self.trial_images()))
+    }
+
+    fn trial(&self, scope: Scope, errors: &ErrorModel, trial: u64) -> Result<Outcome> {
         let (Identity { design, images, .. }, seed) = (&self.identity, self.settings.seed);
-        let bench = (design, images, self.settings.compensators, scorer.stimuli().len());
-        self.ledger.outcome(ledger::key(&(bench, errors, seed, trial)), || {
-            Ok(self.build(scorer, errors.draw(&self.design.network, seed, trial))?.2)
+        let bench = (design, images, self.settings.compensators, scope.images, scope.power_for);
+        let power = errors.beam_power.filter(|_| errors.has_noise());
+        self.ledger.outcome(ledger::key(&(bench, &errors.sources, power, seed, trial)), || {
+            let draw = errors.draw(&self.design.network, seed, trial);
+            Ok(self.build(draw, &self.baseline.turn(trial, scope.images), scope.power_for)?.outcome)
         })
     }
 
     /// The score with no errors.
-    pub(super) fn nominal(&self, scorer: &Scorer) -> Result<Score> {
-        Ok(self.trial(scorer, &ErrorModel::default(), 0)?.score)
+    pub(super) fn nominal(&self) -> Result<&Score> {
+        Ok(&self.baseline.perfect()?.score)
     }
 
     /// The outcome of each of `builds`, which are errors and a trial's number, in their order. They
     /// run a batch at a time as they are asked for.
     pub(super) fn outcomes<'s>(
         &'s self,
-        scorer: &'s Scorer,
+        scope: Scope,
         mut builds: impl Iterator<Item = (&'s ErrorModel, u64)> + 's,
     ) -> impl Iterator<Item = Result<Outcome>> + 's {
         let next_batch = move || {
-            let count = if scorer.is_unprepared(&self.design.network) { 1 } else { self.batch };
+            let count = if self.baseline.is_unprepared(scope.images) { 1 } else { self.batch };
             let batch: Vec<_> = builds.by_ref().take(count).collect();
-            let run = batch.par_iter().map(|&(errors, trial)| self.trial(scorer, errors, trial));
+            let run = batch.par_iter().map(|&(errors, trial)| self.trial(scope, errors, trial));
             (!batch.is_empty()).then(|| run.collect::<Vec<_>>())
         };
         std::iter::from_fn(next_batch).flatten()
@@ -147,7 +143,7 @@ impl<'a> Study<'a> {
     pub(super) fn run_all(
         &self,
         task: &str,
-        scorer: &Scorer,
+        scope: Scope,
         builds: Vec<(&ErrorModel, u64)>,
     ) -> Result<Vec<Score>> {
         let total = builds.len() as u64;
@@ -155,13 +151,16 @@ impl<'a> Study<'a> {
             self.progress.advance(task, done, total);
             Ok(outcome?.score)
         };
-        (1..).zip(self.outcomes(scorer, builds.into_iter())).map(counted).collect()
+        (1..).zip(self.outcomes(scope, builds.into_iter())).map(counted).collect()
     }
 
     /// The scores behind one point of a curve. Every point has the same draws, scaled.
-    pub(super) fn scan_scores(&self, errors: &ErrorModel) -> Result<Vec<Score>> {
+    pub(super) fn scan_scores(&self, scope: Scope, errors: &ErrorModel) -> Result<Vec<Score>> {
         let (errors, trials) = self.settings.scan_builds(errors);
-        let outcomes = self.outcomes(&self.scan, (0..trials).map(|trial| (&errors, trial)));
+        if errors.is_empty() {
+            return Ok(vec![self.nominal()?.clone()]);
+        }
+        let outcomes = self.outcomes(scope, (0..trials).map(|trial| (&errors, trial)));
         outcomes.map(|outcome| Ok(outcome?.score)).collect()
     }
 

@@ -61,7 +61,10 @@ impl Point {
 
 impl Study<'_> {
     fn point(&self, (size, sources): &(f64, Vec<ErrorSource>)) -> Result<Point> {
-        Ok(Point::new(*size, &self.scan_scores(&self.settings.errors.with(sources.clone()))?))
+        Ok(Point::new(
+            *size,
+            &self.scan_scores(self.scan(), &self.settings.errors.with(sources.clone()))?,
+        ))
     }
 
     fn curve(&self, curve: &Curve) -> Result<Vec<Point>> {
@@ -97,10 +100,12 @@ impl Study<'_> {
                 .map(|&phase| num_complex::Complex32::cis(phase))
                 .sum();
             flat.parameters[Parameter::Phase(layer)].fill(sum.arg());
+            let (scene, shown) = (Scene::nominal(&flat), self.baseline.turn(0, self.scan().images));
+            let readings = self.baseline.readings(&scene, &shown, |_, _| ())?;
             Ok(DirectionSweep {
                 layer: layer + 1,
                 curves: curves.iter().map(|curve| self.curve(curve)).collect::<Result<_>>()?,
-                flat_accuracy: self.scan.score(self.engine, &Scene::nominal(&flat))?.accuracy,
+                flat_accuracy: self.baseline.score(&scene, &shown, &readings)?.0.accuracy,
             })
         })
     }

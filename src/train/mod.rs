@@ -1,7 +1,7 @@
 //! Epochs, validation and checkpoints.
 
+mod augment;
 mod checkpoint;
-mod distortion;
 mod sampler;
 mod schedule;
 mod stepper;
@@ -44,6 +44,8 @@ pub struct TrainSettings {
     pub validation_images: Option<usize>,
     /// How far parts of a training image are moved at random, as a share of its sides.
     pub distortion: f64,
+    /// The share of the training images in which a random patch is replaced by noise.
+    pub erasing: f64,
     pub loss: Loss,
     pub phase_limit: PhaseLimit,
     /// A design file whose parameters training starts from.
@@ -68,6 +70,7 @@ impl Default for TrainSettings {
             samples_per_pixel: None,
             validation_images: None,
             distortion: 0.0,
+            erasing: 0.0,
             loss: Loss::default(),
             phase_limit: PhaseLimit::None,
             start: None,
@@ -190,7 +193,7 @@ impl Trainer<'_> {
         for round in 0..sampler::ROUNDS {
             let Round { images, weights } =
                 sampler::draw(wrong_shares, settings.batch, self.seed, epoch, round);
-            let drawn = self.distorted(&images, adam.steps);
+            let drawn = self.augmented(&images, adam.steps);
             let task = Task {
                 images: drawn.pixels.view(),
                 labels: &drawn.labels,
@@ -237,21 +240,21 @@ impl Trainer<'_> {
         })
     }
 
-    /// Copies of the images at `drawn` for the steps from `step`, each with a warp of its own.
-    fn distorted(&self, drawn: &[usize], step: u64) -> Images {
+    /// Copies of the images at `drawn` for the steps from `step`, each with changes of its own.
+    fn augmented(&self, drawn: &[usize], step: u64) -> Images {
         let mut images = self.images.select(drawn.iter().copied());
-        let share = self.settings.distortion as f32;
-        if share > 0.0 {
-            images.pixels.outer_iter_mut().into_par_iter().enumerate().for_each(
-                |(place, image)| {
-                    distortion::distort(
-                        image,
-                        share,
-                        &mut stream("warp", &[self.seed, step, place as u64]),
-                    );
-                },
-            );
-        }
+        let TrainSettings { distortion, erasing, .. } = *self.settings;
+        images.pixels.outer_iter_mut().into_par_iter().enumerate().for_each(
+            |(place, mut image)| {
+                let mut random = stream("warp", &[self.seed, step, place as u64]);
+                if distortion > 0.0 {
+                    augment::distort(image.view_mut(), distortion as f32, &mut random);
+                }
+                if random.random_bool(erasing) {
+                    augment::erase(image, &mut random);
+                }
+            },
+        );
         images
     }
 

@@ -20,7 +20,8 @@ pub struct Shortcut {
     pub accuracy_without: f64,
 }
 
-/// Imported masks in their author's simulator and as the profile describes them.
+/// Imported masks in their author's simulator and as the profile describes them. For a beam, each
+/// accuracy is the overlap with the field that the author saw, and only the propagation is questioned.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Diagnosis {
     pub source_accuracy: f64,
@@ -37,15 +38,21 @@ impl Diagnosis {
         engine: &Engine,
         imported: &Design,
         simulator: Simulator,
-        images: &Images,
+        images: Option<&Images>,
         real: f64,
     ) -> Result<Self> {
-        let score = |design: &Design, simulator: Simulator| {
-            Scorer::classify(&design.network, images, usize::MAX)
-                .score(engine, &Scene { simulator, ..Scene::nominal(design) })
-        };
         let (ideal, network) = (idealised(imported), &imported.network);
+        let seen = Scene { simulator, ..Scene::nominal(&ideal) };
+        let score = |design: &Design, simulator: Simulator| {
+            let scorer = match images {
+                Some(images) => Scorer::classify(&design.network, images, usize::MAX),
+                None => Scorer::reproduce(engine, &seen)?,
+            };
+            scorer.score(engine, &Scene { simulator, ..Scene::nominal(design) })
+        };
         let source = score(&ideal, simulator)?;
+        let real =
+            if images.is_some() { real } else { score(&ideal, Simulator::default())?.accuracy };
         let (open, exact) = (
             Simulator { boundary: Boundary::Open, ..simulator },
             Simulator { kernel: Kernel::Exact, ..simulator },
@@ -69,9 +76,12 @@ impl Diagnosis {
             (built != ideal, "leaving out the material and the process", &built, simulator),
             (network.slices().is_some(), "taking each relief as thin", &deep, simulator),
         ];
-        let mut shortcuts = Vec::new();
+        let (questioned, mut shortcuts) =
+            (if images.is_some() { dropped.len() } else { 2 }, Vec::new());
         if source.accuracy - real > MUCH_WORSE {
-            for (_, name, design, simulator) in dropped.into_iter().filter(|shortcut| shortcut.0) {
+            for (_, name, design, simulator) in
+                dropped.into_iter().take(questioned).filter(|shortcut| shortcut.0)
+            {
                 let accuracy_without = score(design, simulator)?.accuracy;
                 shortcuts.push(Shortcut { name: name.to_owned(), accuracy_without });
             }
@@ -83,6 +93,15 @@ impl Diagnosis {
             imported_accuracy: real,
             shortcuts,
         })
+    }
+
+    /// As [`warning`](Self::warning), for masks that shape a beam.
+    pub fn beam_warning(&self) -> Option<String> {
+        Some(format!(
+            "In real physics the imported masks give another field than in their author's simulator: the two overlap by {}. The shortcut most to blame is {}.",
+            show_share(self.imported_accuracy),
+            self.shortcuts.first()?.name
+        ))
     }
 
     /// What the user must read first, if the masks would not work as their author found.

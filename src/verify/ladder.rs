@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::optics::Simulator;
 use crate::process::{Plate, Steps};
 use crate::progress::Progress;
-use crate::score::{Score, Scorer};
+use crate::score::{Answers, Perfect, Score, Scorer};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,15 @@ const FINEST: (usize, usize) = (6, 4096 * 4096);
 
 /// A smaller loss would be shown as 0.00 points.
 pub const NO_LOSS: f64 = 5e-5;
+
+/// Files whose phases are within so many radians of the design's hold the very design.
+const SAME_PHASE: f64 = 1e-4;
+
+/// The name of the rung with more than one sample a pixel.
+pub const FLAT_PIXELS: &str = "flat pixels";
+
+/// The name of the rung that rounds heights to the process's levels.
+pub const QUANTISATION: &str = "quantisation";
 
 /// The name of the rung without the steps that no file holds.
 pub const MAKEABLE_PARTS: &str = "makeable parts";
@@ -70,6 +79,8 @@ pub struct Rung {
     pub change: f64,
     pub images: usize,
     pub samples_per_pixel: usize,
+    /// Whether it adds something that the perfect build of `evaluate` and the trials leaves out.
+    pub beyond_study: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,6 +88,8 @@ pub struct Ladder {
     pub rungs: Vec<Rung>,
     /// The rung that loses most accuracy, if any loses.
     pub costliest: Option<String>,
+    /// The rung that passes the least of the light, if any takes a hundredth.
+    pub dimmest: Option<String>,
     /// Whether finer sampling, and thinner slices, had stopped changing the result.
     pub settled: bool,
     /// Of the last rung.
@@ -90,6 +103,8 @@ pub struct Verifier<'a> {
     pub settings: VerifySettings,
     /// `None` for masks that shape a beam.
     pub images: Option<&'a Images>,
+    /// The design's perfect build on those images.
+    pub perfect: &'a Perfect,
     pub progress: &'a dyn Progress,
 }
 
@@ -113,7 +128,19 @@ impl Ladder {
         let [expected_accuracy, expected_efficiency] =
             rungs.last().map_or([0.0; 2], |last| [last.accuracy, last.efficiency]);
         let costliest = costliest.map(|rung| rung.name.clone());
-        Self { rungs, costliest, settled, expected_accuracy, expected_efficiency }
+        let passed =
+            rungs.array_windows().map(|[before, rung]| (rung.efficiency / before.efficiency, rung));
+        let dimmest = passed.filter(|step| step.0 < 0.99).min_by(|a, b| a.0.total_cmp(&b.0));
+        let dimmest = dimmest.map(|step| step.1.name.clone());
+        Self { rungs, costliest, dimmest, settled, expected_accuracy, expected_efficiency }
+    }
+
+    /// Of the rungs beyond the study's model, the one that loses most.
+    pub fn worst_beyond_study(&self) -> Option<&Rung> {
+        self.rungs
+            .iter()
+            .filter(|rung| rung.beyond_study)
+            .min_by(|a, b| a.change.total_cmp(&b.change))
     }
 }
 
@@ -130,11 +157,20 @@ pub fn refined(network: &Network) -> Option<Network> {
 }
 
 impl Verifier<'_> {
-    /// A beam is held against the ideal design's at the same sampling.
-    fn score(&self, ideal: &Design, scene: &Scene, images: usize) -> Result<Score> {
-        let reference = ideal
-            .varied(|network| network.samples_per_pixel = scene.design.network.samples_per_pixel);
-        Scorer::new(self.engine, &reference, self.images, images)?.score(self.engine, scene)
+    /// The score on all images, from the first so many beside the perfect build's answers to them. A
+    /// beam is held against the ideal design's at the same sampling.
+    fn score(&self, ideal: &Design, scene: &Scene, count: usize) -> Result<Score> {
+        let network = &scene.design.network;
+        let Some((images, perfect)) = self.images.zip(self.perfect.answers.as_ref()) else {
+            let reference =
+                ideal.varied(|ideal| ideal.samples_per_pixel = network.samples_per_pixel);
+            return Scorer::reproduce(self.engine, &Scene::nominal(&reference))?
+                .score(self.engine, scene);
+        };
+        let shares =
+            self.engine.try_detect(scene, Scorer::classify(network, images, count).stimuli())?;
+        let answers = Answers::new(scene.design, &shares, &images.labels[..count]);
+        Ok(answers.score_beside(perfect, &self.perfect.score, &Vec::from_iter(0..count)))
     }
 
     /// Whether two scores on so many images are as good as the same.
@@ -155,9 +191,12 @@ impl Verifier<'_> {
         let (network, ideal) = (&design.network, idealised(design));
         let available = self.images.map_or(1, Images::len);
         let images = self.settings.images.unwrap_or(network.usual_images()).min(available);
-        let measure = |design: &Design, images| self.score(&ideal, &Scene::nominal(design), images);
+        let measure = |other: &Design, images| match other == design && self.images.is_some() {
+            true => Ok(self.perfect.score.clone()),
+            false => self.score(&ideal, &Scene::nominal(other), images),
+        };
         let mut rungs = Vec::<Rung>::new();
-        let mut climb = |name: &str, design: &Design, score: &Score| {
+        let mut climb = |name: &str, design: &Design, score: &Score, beyond_study: bool| {
             rungs.push(Rung {
                 name: name.to_owned(),
                 accuracy: score.accuracy,
@@ -165,15 +204,16 @@ impl Verifier<'_> {
                 change: rungs.last().map_or(0.0, |last| score.accuracy - last.accuracy),
                 images,
                 samples_per_pixel: design.network.samples_per_pixel,
+                beyond_study,
             });
             self.progress.advance("verifying", rungs.len() as u64, 9);
         };
         if let Some(simulator) = source {
             let scene = Scene { simulator, ..Scene::nominal(&ideal) };
-            climb("source", &ideal, &self.score(&ideal, &scene, images)?);
+            climb("source", &ideal, &self.score(&ideal, &scene, images)?, false);
         }
         let mut score = measure(&ideal, images)?;
-        climb("ideal", &ideal, &score);
+        climb("ideal", &ideal, &score, false);
 
         // A thick design keeps its own sampling on every rung, and settles on the thick one.
         let least = if network.slices().is_some() { 1 } else { 2 };
@@ -184,32 +224,42 @@ impl Verifier<'_> {
         while let Some(finer) =
             refined(&current.network).filter(|_| !settled && network.slices().is_none())
         {
-            current.network = finer;
-            let coarse = std::mem::replace(&mut score, measure(&current, images)?);
-            settled = self.agree(&coarse, &score, images);
+            let finer = current.varied(|network| *network = finer);
+            let fine = measure(&finer, images)?;
+            settled = self.agree(&score, &fine, images);
+            if !settled {
+                (current, score) = (finer, fine);
+            }
         }
-        climb("flat pixels", &current, &score);
+        let is_finer = current.network.samples_per_pixel != network.samples_per_pixel;
+        climb(FLAT_PIXELS, &current, &score, is_finer);
 
         let continuous = Plate { steps: Steps::Continuous, ..network.plate };
+        let mut part = current.varied(|built| built.plate = network.plate);
         let mut stages = vec![
-            ("material", current.varied(|built| built.plate = continuous)),
-            ("quantisation", current.varied(|built| built.plate = network.plate)),
+            ("material", current.varied(|built| built.plate = continuous), false),
+            (QUANTISATION, part.clone(), false),
         ];
-        let mut part = stages[1].1.clone();
         for (layer, phase) in read_back.iter().enumerate() {
-            part.parameters[Parameter::Phase(layer)] = phase.mapv(|phase| phase as f32);
+            let differs = |(&read, &wanted): (&f64, &f32)| {
+                (read - network.plate.built_phase(wanted.into())).abs() > SAME_PHASE
+            };
+            if phase.iter().zip(design.phase(layer)).any(differs) {
+                part.parameters[Parameter::Phase(layer)] = phase.mapv(|phase| phase as f32);
+            }
         }
-        stages.extend((!read_back.is_empty()).then(|| ("files", part.clone())));
+        let is_other = part.parameters != design.parameters;
+        stages.extend((!read_back.is_empty()).then(|| ("files", part.clone(), is_other)));
         if let Some(slices) = self.settings.slices(network) {
             part.network.relief = Relief::Thick(slices);
-            stages.push((THICK_RELIEF, part.clone()));
+            stages.push((THICK_RELIEF, part.clone(), network.slices().is_none()));
         }
-        stages.extend(makeable_parts(&part).map(|made| (MAKEABLE_PARTS, made)));
-        for (name, next) in stages {
+        stages.extend(makeable_parts(&part).map(|made| (MAKEABLE_PARTS, made, true)));
+        for (name, next, beyond_study) in stages {
             if next != current {
                 (score, current) = (measure(&next, images)?, next);
             }
-            climb(name, &current, &score);
+            climb(name, &current, &score, beyond_study);
         }
         if let Some(finer) = network.slices().and(refined(network)) {
             let (few, finer) =

@@ -5,8 +5,10 @@ mod ladder;
 
 pub use diagnosis::{Diagnosis, Shortcut};
 pub(crate) use ladder::refined;
+pub(crate) use ladder::{
+    FLAT_PIXELS, MAKEABLE_PARTS, NO_LOSS, QUANTISATION, THICK_RELIEF, makeable_parts,
+};
 pub use ladder::{Ladder, Rung, Thick, Verifier, VerifySettings};
-pub(crate) use ladder::{MAKEABLE_PARTS, NO_LOSS, THICK_RELIEF, makeable_parts};
 
 use crate::design::{Design, Relief};
 use serde::{Deserialize, Serialize};

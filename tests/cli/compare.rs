@@ -39,6 +39,49 @@ fn variants_and_seeds_each_get_their_own_design() {
 }
 
 #[test]
+fn a_difference_between_single_trainings_is_never_a_result() {
+    let desk = Desk::new();
+    let job = "compare job.toml --also train.learning_rate=1e-9 --set data.test_images=400";
+    let once = desk.run(job).0;
+    assert!(once.contains("no result") && !once.contains("does worse"), "{once}");
+    let thrice = desk.run(&format!("{job} --seeds 3")).0;
+    assert!(thrice.contains("does worse than job") && !thrice.contains("no result"), "{thrice}");
+    assert_ne!(
+        desk.read("outputs/compare/trials-job.csv"),
+        desk.read("outputs/compare/trials-job-seed-4.csv")
+    );
+}
+
+#[test]
+fn several_keys_vary_and_each_that_is_a_number_gets_curves_with_bands() {
+    let desk = Desk::new();
+    let tied = "--vary train.errors.lateral,train.errors.axial=0.2mm,0um,50um";
+    let found =
+        desk.json(&format!("compare job.toml {tied} --vary input.encoding=amplitude,phase"));
+    let last = &found["designs"][5];
+    assert_eq!(last["name"], "job-vaccinated-50um-encoding-phase");
+    let archive = d2fab::design::Archive::open(
+        &desk.path("outputs/job-vaccinated-50um-encoding-phase/design.npz"),
+    );
+    assert!(archive.unwrap().text("profile").unwrap().contains("axial = \"50um\""));
+    let curves = text(&desk.read("outputs/compare/plots/vary_train_errors_lateral.csv"));
+    let rows = Vec::from_iter(curves.lines());
+    assert!(rows[0].contains("sideways shift in training (mm)") && rows.len() == 7, "{curves}");
+    let shown =
+        Vec::from_iter(rows[5].rsplit(',').take(4).map(|cell| cell.parse::<f64>().unwrap()));
+    let ends = &last["mean_accuracy_interval"];
+    for (shown, share) in shown.iter().zip([&ends[1], &ends[0], &last["mean_accuracy"]]) {
+        assert!((shown - 100.0 * number(share)).abs() < 1e-4, "{curves}");
+    }
+    assert!(shown[3] == 0.05 && desk.read("outputs/compare/figure.pdf").starts_with(b"%PDF"));
+    desk.fails(
+        2,
+        "compare job.toml --vary tolerance.errors.lateral=1um,2um",
+        &["tolerance.sweeps"],
+    );
+}
+
+#[test]
 fn an_error_that_one_design_cannot_take_is_refused_not_dropped() {
     let desk = Desk::new();
     desk.write("near.toml", TINY.replace("\"6 mm\"", "\"0.6 mm\""));

@@ -13,3 +13,4 @@ mod shards;
 mod shop;
 mod stages;
 mod submit;
+mod verdict;

@@ -85,7 +85,8 @@ fn rehearse(desk: &Desk, words: &[String]) -> Result<(), String> {
     let mut variants = vec![Vec::new()];
     for vary in values_of(words, "--vary") {
         let (key, values) = vary.split_once('=').ok_or("--vary has no values")?;
-        variants.extend(values.split(',').map(|value| vec![format!("{key}={value}")]));
+        let set = |value| key.split(',').map(|key| format!("{key}={value}")).collect();
+        variants.extend(values.split(',').map(set));
     }
     let named = |word: &&String| word.ends_with(".toml") || built_in(word).is_some();
     let mut profiles = words.iter().filter(named).peekable();

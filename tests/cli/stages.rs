@@ -32,9 +32,9 @@ fn a_run_writes_the_documented_files() {
         rungs,
         ["ideal", "flat pixels", "material", "quantisation", "files", "thick relief"]
     );
-    let loss = number(&evaluation["accuracy"]) - number(&study["mean_accuracy"]);
-    let expected = number(&ladder["expected_accuracy"]) - loss;
-    assert!((number(&verdict["expected_accuracy"]) - expected).abs() < 1e-12);
+    assert_eq!(ladder["expected_accuracy"], evaluation["accuracy"]);
+    let expected = number(&study["mean_accuracy"]).min(number(&evaluation["accuracy"]));
+    assert_eq!([&verdict["accuracy"], &verdict["expected_accuracy"]].map(number), [expected; 2]);
 
     let page = text(&desk.read("outputs/job/report.html"));
     assert!(
@@ -46,6 +46,10 @@ fn a_run_writes_the_documented_files() {
         ["phase_2", "height_1", "training", "confusion", "detector_plane_10", "yield", "ladder"]
     {
         assert!(text(&desk.read(&format!("outputs/job/plots/{plot}.svg"))).starts_with("<svg"));
+        assert!(desk.read(&format!("outputs/job/plots/{plot}.pdf")).starts_with(b"%PDF"));
+        assert!(
+            image::open(desk.path(&format!("outputs/job/plots/{plot}.png"))).unwrap().width() > 700
+        );
         assert!(text(&desk.read(&format!("outputs/job/plots/{plot}.csv"))).lines().count() > 1);
     }
 }
@@ -59,12 +63,15 @@ fn only_what_a_changed_key_affects_runs_again() {
         stages.collect::<Vec<_>>().join(" ")
     };
     assert_eq!(skipped(""), "");
-    assert_eq!(skipped(""), "design masks evaluate tolerance fab verify plots");
+    assert_eq!(skipped(""), "design masks evaluate tolerance fab verify light plots");
     let four = desk.read("outputs/job/tolerance/trials.csv");
-    assert_eq!(skipped("--set tolerance.trials=6"), "design masks evaluate fab verify");
+    assert_eq!(skipped("--set tolerance.trials=6"), "design masks evaluate fab verify light");
     assert!(desk.read("outputs/job/tolerance/trials.csv").starts_with(&four));
     std::fs::remove_file(desk.path("outputs/job/fab/layer_2.stl")).unwrap();
-    assert_eq!(skipped("--set tolerance.trials=6"), "design masks evaluate tolerance verify plots");
+    assert_eq!(
+        skipped("--set tolerance.trials=6"),
+        "design masks evaluate tolerance verify light plots"
+    );
     assert_eq!(skipped("--set fabrication.step=32um"), "");
 }
 

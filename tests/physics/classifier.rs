@@ -68,5 +68,5 @@ pub fn studied<T>(
     work: impl FnOnce(Study) -> T,
 ) -> T {
     let (engine, calibration) = (Engine::default(), strokes("calibration", 90));
-    work(Study::new(&engine, design, settings, Some(&TEST), Some(&calibration)).unwrap())
+    work(Study::new(&engine, design, settings, Some(&TEST), Some(&calibration), None).unwrap())
 }

@@ -70,7 +70,7 @@ fn the_choice_rests_on_the_calibration_images_alone() {
     mislabelled.labels.rotate_left(1);
     let chosen = |test, calibration| {
         let study =
-            Study::new(&engine, &TRAINED, &settings, Some(test), Some(calibration)).unwrap();
+            Study::new(&engine, &TRAINED, &settings, Some(test), Some(calibration), None).unwrap();
         study
             .monte_carlo()
             .unwrap()
@@ -81,5 +81,5 @@ fn the_choice_rests_on_the_calibration_images_alone() {
     };
     assert_eq!(chosen(&*TEST, &honest), chosen(&mislabelled, &honest));
     assert_ne!(chosen(&*TEST, &honest), chosen(&*TEST, &mislabelled));
-    assert!(Study::new(&engine, &TRAINED, &settings, Some(&TEST), None).is_err());
+    assert!(Study::new(&engine, &TRAINED, &settings, Some(&TEST), None, None).is_err());
 }

@@ -77,6 +77,17 @@ fn spacer_errors_add_up_along_the_stack() {
 }
 
 #[test]
+fn shifts_against_the_layer_before_add_up_and_the_detectors_follow_the_last() {
+    let draws = draws([ErrorSource::new(ChainedLateral, 1.0)]);
+    for (plane, steps) in [0.0, 1.0, 2.0, 3.0, 3.0].into_iter().enumerate() {
+        for axis in 0..2 {
+            let variance = mean(draws.iter().map(|draw| draw.planes[plane][axis].powi(2)));
+            assert!((3.0 * variance - steps).abs() <= 0.08 * steps, "{plane}: {variance}");
+        }
+    }
+}
+
+#[test]
 fn a_draw_depends_on_the_seed_and_trial_and_not_on_other_errors() {
     let (network, lateral) = (stack(), ErrorSource::new(Lateral, 1.0));
     let alone = model([lateral.clone()]);
@@ -125,6 +136,7 @@ fn an_error_too_large_for_its_model_is_refused() {
     let network = stack();
     for (kind, limit) in [
         (Lateral, 10.0 * WAVE),
+        (ChainedLateral, 10.0 / 3.0 * WAVE),
         (InputLateral, 10.0 * WAVE),
         (DetectorLateral, 10.0 * WAVE),
         (SkipLateral, 10.0 * WAVE),
@@ -193,6 +205,6 @@ fn an_error_that_the_design_cannot_have_is_refused() {
     }
     assert_eq!(blamed(&bare, [only(2, fixed(Phase, 0.1))]), Some(Phase));
     let unpowered =
-        d2fab::design::errors::ErrorModel { power: None, ..model([fixed(ShotNoise, 1.0)]) };
+        d2fab::design::errors::ErrorModel { beam_power: None, ..model([fixed(ShotNoise, 1.0)]) };
     assert!(unpowered.check(&bare).is_err());
 }

@@ -10,7 +10,7 @@ use d2fab::objective::Loss;
 use d2fab::profile::Profile;
 use d2fab::progress::Silent;
 use d2fab::random::stream;
-use d2fab::score::Answers;
+use d2fab::score::{Answers, Baseline};
 use d2fab::train::{Fidelity, Task, TrainingStep};
 use ndarray::Array2;
 use rand::RngExt;
@@ -62,12 +62,12 @@ fn readings<const N: usize>(
     images: &Images,
     sizes: [f64; N],
 ) -> [[Array2<f32>; 2]; N] {
-    let scorer = scorer(design, Some(images));
+    let baseline = Baseline::new(&ENGINE, design, Some(images), None).unwrap();
     sizes.map(|waves| {
         let scene = Scene::with(design, drawn(&design.network, errors(waves)));
         [
-            scorer.trial_readings(&ENGINE, &scene, None).unwrap(),
-            ENGINE.detect(&scene, scorer.stimuli()),
+            baseline.readings(&scene, &baseline.turn(0, usize::MAX), |_, _| ()).unwrap(),
+            ENGINE.detect(&scene, baseline.scorer.stimuli()),
         ]
     })
 }
@@ -92,6 +92,17 @@ fn a_trial_of_digits_is_within_two_percent_and_a_fifth_of_a_point() {
         assert!(estimated, "no trial of {encoding} objects was estimated");
         assert!(accuracy(&trials[0][1]) > 0.5, "{encoding} was not learnt");
     }
+}
+
+#[test]
+fn a_build_on_its_turn_of_the_images_is_estimated_as_well() {
+    let (design, digits) = trained("amplitude");
+    let baseline = Baseline::new(&ENGINE, &design, Some(&digits), None).unwrap();
+    let (scene, shown) =
+        (Scene::with(&design, drawn(&design.network, errors(0.1))), baseline.turn(1, 600));
+    let exact = ENGINE.detect(&scene, baseline.scorer.stimuli()).select(ndarray::Axis(0), &shown);
+    let error = r_m_s_error(&baseline.readings(&scene, &shown, |_, _| ()).unwrap(), &exact);
+    assert!((1e-3..0.02).contains(&error), "{error}");
 }
 
 #[test]

@@ -10,8 +10,14 @@ use d2fab::train::{Fidelity, Task, TrainingStep};
 use std::f32::consts::TAU;
 
 const LIMITS: [PhaseLimit; 3] = [PhaseLimit::None, PhaseLimit::Relu, PhaseLimit::Sigmoid];
-const LOSS: Loss =
-    Loss { cross_entropy: 1.0, temperature: 0.1, mse: 0.0, efficiency: 0.3, smoothness: 0.5 };
+const LOSS: Loss = Loss {
+    cross_entropy: 1.0,
+    temperature: 0.1,
+    mse: 0.0,
+    efficiency: 0.3,
+    efficiency_goal: 1.0,
+    smoothness: 0.5,
+};
 
 fn design(relief: Relief, process: &str) -> Design {
     let more = format!(

@@ -8,12 +8,15 @@ use d2fab::objective::Loss;
 use d2fab::optics::{Boundary, Simulator};
 use d2fab::process::{Plate, Steps};
 use d2fab::progress::Silent;
+use d2fab::score::Baseline;
 use d2fab::verify::{Diagnosis, Ladder, Thick, Verifier, VerifySettings};
 use ndarray::Array2;
 
 fn climb(design: &Design, files: &[Array2<f64>], thick: Thick) -> Ladder {
     let settings = VerifySettings { images: None, thick, thick_images: 30 };
-    Verifier { engine: &ENGINE, settings, images: Some(&TEST), progress: &Silent }
+    let baseline = Baseline::new(&ENGINE, design, Some(&TEST), None).unwrap();
+    let perfect = baseline.perfect().unwrap();
+    Verifier { engine: &ENGINE, settings, images: Some(&TEST), perfect, progress: &Silent }
         .ladder(design, files, None)
         .unwrap()
 }
@@ -36,7 +39,7 @@ fn each_rung_is_the_design_with_one_more_thing_accounted_for() {
     let (ladder, plate) =
         (climb(&design, &as_built(&design), Thick::default()), design.network.plate);
     let fine = ladder.rungs[1].samples_per_pixel;
-    assert!(fine > 2);
+    assert!(fine >= 2 && ladder.settled && ladder.rungs[1].beyond_study);
     let expected = [
         ("ideal", 1, Plate::ideal(WAVE)),
         ("flat pixels", fine, Plate::ideal(WAVE)),
@@ -113,7 +116,7 @@ fn a_diagnosis_blames_the_shortcut_that_the_masks_rely_on() {
         adam.update(&mut design, &gradient, &Update { rate: 0.05, ..Update::default() });
     }
     let real = scored(&Scene::nominal(&design), Some(&TEST));
-    let diagnosis = Diagnosis::new(&ENGINE, &design, periodic, &TEST, real.accuracy).unwrap();
+    let diagnosis = Diagnosis::new(&ENGINE, &design, periodic, Some(&TEST), real.accuracy).unwrap();
     assert!(diagnosis.source_accuracy > 0.9 && real.accuracy < 0.7, "{diagnosis:?}");
     assert_eq!(diagnosis.shortcuts[0].accuracy_without, real.accuracy);
     assert!(diagnosis.warning().unwrap().contains("unpadded FFT"));

@@ -8,6 +8,7 @@ mod rig;
 mod slopes;
 
 mod adjoints;
+mod baseline;
 mod budgets;
 mod closed_forms;
 mod compensators;
@@ -17,6 +18,7 @@ mod frozen;
 mod gradients;
 mod ladder;
 mod light;
+mod light_budget;
 mod noise;
 mod placement;
 mod plates;

@@ -1,4 +1,4 @@
-//! The detectors' noise at a nanowatt of input.
+//! The detectors' noise with a source of a nanowatt.
 
 use crate::rig::*;
 use d2fab::design::errors::ErrorKind::{DetectorNoise, ShotNoise};
@@ -9,13 +9,17 @@ use ndarray::Array2;
 
 const IMAGES: usize = 4000;
 
-/// The readings of one image shown many times, and that image's true shares.
+/// The readings of one image shown many times, and that image's true shares, all of the
+/// source's power.
 fn readings(sources: impl IntoIterator<Item = ErrorSource>) -> (Array2<f64>, Vec<f64>) {
     let design = random(network([9, 13], 0.6, &[5.0, 6.0], ""));
     let images = images(1).select([0; IMAGES]);
     let stimuli = Stimuli::new(&design.network, images.pixels.view());
     let scene = Scene::with(&design, drawn(&design.network, sources));
-    (ENGINE.detect(&scene, &stimuli).mapv(f64::from), shares(&Scene::nominal(&design)))
+    let object = design.network.input.object(images.pixels.index_axis(ndarray::Axis(0), 0));
+    let passed = f64::from(object.pow2().sum()) / (9.0 * 13.0);
+    let truth = shares(&Scene::nominal(&design)).iter().map(|share| share * passed).collect();
+    (ENGINE.detect(&scene, &stimuli).mapv(f64::from) * passed, truth)
 }
 
 #[test]

@@ -125,9 +125,9 @@ pub fn only(index: usize, source: ErrorSource) -> ErrorSource {
     ErrorSource { only: Some(vec![index]), ..source }
 }
 
-/// With a nanowatt leaving the input plane.
+/// With a source of a nanowatt.
 pub fn model(sources: impl IntoIterator<Item = ErrorSource>) -> ErrorModel {
-    ErrorModel { sources: sources.into_iter().collect(), power: Some(1e-9) }
+    ErrorModel { sources: sources.into_iter().collect(), beam_power: Some(1e-9) }
 }
 
 /// One build with errors that the design accepts.

@@ -9,7 +9,7 @@ use d2fab::engine::{Scene, Stimuli};
 use d2fab::progress::Silent;
 use d2fab::score::Answers;
 use d2fab::stats::{deviation, mean, share_interval};
-use d2fab::tolerance::compare::{Difference, Vote};
+use d2fab::tolerance::compare::{Difference, Entry, Vote};
 use d2fab::tolerance::{
     Compensators, Depth, Directions, Findings, Ledger, Outcome, Sweeping, ToleranceSettings,
 };
@@ -242,13 +242,22 @@ fn sweeps_maps_and_directions_show_the_builds_that_they_name() {
 fn designs_are_compared_under_the_same_draws() {
     let worse = TRAINED.varied(|network| network.gaps[2] *= 1.5);
     let settings = ToleranceSettings { trials: 10, ..usual() };
-    let [first, second] = [&worse, &*TRAINED].map(|design| run(design, &settings).1);
+    let [(of_first, first), (of_second, second)] =
+        [&worse, &*TRAINED].map(|design| run(design, &settings));
     let [a, b] =
         [&worse, &*TRAINED].map(|design| studied(design, &settings, |study| study.draw(4)));
     assert_eq!(a, b);
     let gains: Vec<f64> =
         (0..10).map(|k| second[k].score.accuracy - first[k].score.accuracy).collect();
-    let difference = Difference::new([&first, &second], [&[1.0, 2.0, 3.0], &[4.0, 5.0, 6.0]]);
+    let entry = |study: &Findings, trials: &Vec<Outcome>, seed_accuracies: [f64; 3]| Entry {
+        seed_accuracies: seed_accuracies.to_vec(),
+        ..Entry::new(String::new(), &TRAINED, vec![study.clone()], std::slice::from_ref(trials))
+    };
+    let entries =
+        [entry(&of_first, &first, [1.0, 2.0, 3.0]), entry(&of_second, &second, [4.0, 5.0, 6.0])];
+    let difference =
+        Difference::new(entries.each_ref(), [&first, &second].map(std::slice::from_ref));
+    assert_eq!(difference.interval, None);
     // Student's t at 9 degrees of freedom, and the tail of t = 3.674 at 4.
     let half = 2.262_157 * deviation(&gains) / 10f64.sqrt();
     let [low, high] = difference.paired_interval.unwrap();
@@ -262,6 +271,28 @@ fn designs_are_compared_under_the_same_draws() {
     );
     assert_eq!(difference.wins, gains.iter().filter(|&&gain| gain > 0.0).count() as f64 / 10.0);
     assert!((difference.seed_p_value.unwrap() - 0.021_31).abs() < 1e-4);
+}
+
+#[test]
+fn trainings_that_scatter_hide_a_difference_that_every_draw_shows() {
+    let (mut study, trials) = run(&TRAINED, &usual());
+    study.monte_carlo.test_images = 1_000_000;
+    let trained = |offsets: [f64; 3]| {
+        let runs = offsets.map(|offset| {
+            let mut trials = trials.clone();
+            trials.iter_mut().for_each(|trial| trial.score.accuracy += offset - 0.3);
+            trials
+        });
+        (Entry::new(String::new(), &TRAINED, vec![study.clone(); 3], &runs), runs)
+    };
+    let first = trained([0.0, 0.01, 0.02]);
+    let ends = |other: (Entry, [Vec<Outcome>; 3])| {
+        Difference::new([&first.0, &other.0], [&first.1, &other.1]).interval.unwrap()
+    };
+    // Student's t at 4 degrees of freedom.
+    let reach = 2.776 * 0.01 * (2.0f64 / 3.0).sqrt();
+    assert!((ends(trained([0.02, 0.01, 0.03]))[0] - (0.01 - reach)).abs() < 3e-4);
+    assert!(ends(trained([0.05, 0.06, 0.07]))[0] > 0.0);
 }
 
 #[test]

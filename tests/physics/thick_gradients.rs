@@ -10,8 +10,14 @@ use d2fab::engine::Scene;
 use d2fab::objective::Loss;
 
 /// It minds the amount of light, so that absorption has a part in the gradient.
-const LOSS: Loss =
-    Loss { cross_entropy: 0.2, temperature: 0.5, mse: 0.0, efficiency: 1.0, smoothness: 0.0 };
+const LOSS: Loss = Loss {
+    cross_entropy: 0.2,
+    temperature: 0.5,
+    mse: 0.0,
+    efficiency: 1.0,
+    efficiency_goal: 1.0,
+    smoothness: 0.0,
+};
 const LOSSY: &str = "material = { index = 1.7, extinction = 0.06 }
     fabrication = { process = 'print', base = '1 lambda', reversed = [2] }";
 

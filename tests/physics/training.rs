@@ -110,6 +110,10 @@ fn training_learns_and_the_efficiency_term_buys_light() {
     let loss = Loss { efficiency: 0.5, ..Loss::default() };
     let bright = nominal(&train(untrained(""), &TrainSettings { loss, ..settings() }).design);
     assert!(bright.efficiency > 1.5 * plain.efficiency, "{bright:?} {plain:?}");
+    let loss = Loss { efficiency_goal: plain.efficiency, ..loss };
+    let content = train(untrained(""), &TrainSettings { loss, ..settings() }).design;
+    let content = scored(&Scene::nominal(&content), Some(&TEST)).efficiency;
+    assert!(plain.efficiency < content && content < 0.9 * bright.efficiency, "{content}");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::{Axis, ErrorKind, ErrorModel, ErrorSource, Spread};
 use crate::design::Network;
 use crate::process::Steps;
 use crate::random::stream;
-use crate::units::{PLANCK, SPEED_OF_LIGHT};
+use crate::units::photon_energy;
 use rand::RngExt;
 
 /// How one build differs from the design. Directions are `[x, y]` or `[x, y, z]`: +x towards higher
@@ -19,9 +19,9 @@ pub struct Draw {
     /// Added to the wavelength.
     pub wavelength: f64,
     pub beam_angle: [f64; 2],
-    /// R.m.s., as a share of the input power.
+    /// R.m.s., as a share of the source's power.
     pub detector_noise: f64,
-    /// The share of the input power that one counted photon stands for.
+    /// The share of the source's power that one counted photon stands for.
     pub photon: f64,
     /// Seeds the noise of each reading.
     pub noise_seed: u64,
@@ -84,6 +84,21 @@ impl Draw {
     /// Whether nothing was drawn.
     pub(crate) fn is_perfect(&self, network: &Network) -> bool {
         *self == Self { noise_seed: self.noise_seed, ..Self::none(network) }
+    }
+
+    pub(crate) fn has_noise(&self) -> bool {
+        self.photon != 0.0 || self.detector_noise != 0.0
+    }
+
+    /// The same build with a source that is so many times as strong.
+    pub(crate) fn brightened(&self, factor: f64) -> Self {
+        let [detector_noise, photon] =
+            [self.detector_noise, self.photon].map(|share| share / factor);
+        Self { detector_noise, photon, ..self.clone() }
+    }
+
+    pub(crate) fn without_noise(&self) -> Self {
+        self.brightened(f64::INFINITY)
     }
 
     /// The drawn numbers with their column names, which end in the SI unit.
@@ -149,6 +164,12 @@ impl Draw {
         };
         match source.kind {
             Lateral => self.displace(network, number, [pair[0], pair[1], 0.0]),
+            ChainedLateral => {
+                self.note_pair("detectors", "m", pair);
+                for plane in &mut self.planes[network.in_contact_with(number).start..] {
+                    (plane[0], plane[1]) = (plane[0] + pair[0], plane[1] + pair[1]);
+                }
+            }
             Axial => self.displace(network, number, [0.0, 0.0, value]),
             Gap => {
                 self.note(format!("gap{number}_m"), value);
@@ -209,10 +230,7 @@ impl Draw {
                 self.beam_angle = sum(self.beam_angle, self.note_pair("beam", "rad", pair))
             }
             DetectorNoise => self.detector_noise = self.detector_noise.hypot(value / power),
-            ShotNoise => {
-                self.photon +=
-                    PLANCK * SPEED_OF_LIGHT / network.wavelength() * value * value / power
-            }
+            ShotNoise => self.photon += photon_energy(network.wavelength()) * value * value / power,
             SkipLateral => {
                 let [x, y] = self.note_pair(&format!("skip{number}"), "m", pair);
                 self.skips[index][0] += x;
@@ -233,7 +251,7 @@ impl ErrorSource {
         let mut targets: Vec<usize> = all.filter(|&index| self.touches(index)).collect();
         match self.kind {
             ErrorKind::Gap => targets.retain(|&gap| network.gaps[gap] > 0.0),
-            ErrorKind::Lateral | ErrorKind::Axial => {
+            ErrorKind::Lateral | ErrorKind::ChainedLateral | ErrorKind::Axial => {
                 targets.dedup_by_key(|layer| network.in_contact_with(*layer + 1))
             }
             _ => {}
@@ -256,7 +274,7 @@ impl ErrorModel {
                 // All layers come from one batch of material.
                 let own = if source.kind == ErrorKind::Index { 0 } else { index };
                 let place = [seed, trial, own as u64, twins.count() as u64];
-                draw.add(network, self.power.unwrap_or(1.0), source, index, &place);
+                draw.add(network, self.beam_power.unwrap_or(1.0), source, index, &place);
             }
         }
         draw

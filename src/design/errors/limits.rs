@@ -26,7 +26,7 @@ impl ErrorSource {
                 "needs a classifier; remove this error"
             }
             DetectorNoise | ShotNoise if power.is_none() => {
-                "needs the power that leaves the input plane; add power = \"1 mW\" beside it"
+                "needs the source's power; add beam_power = \"1 mW\" under [input]"
             }
             SkipLateral | SkipLength if count == 0 => "needs skip paths; remove this error",
             _ if self.only.iter().flatten().any(|&index| index >= count) => {
@@ -47,6 +47,9 @@ impl ErrorSource {
         Some(match self.kind {
             Lateral | InputLateral | DetectorLateral | SkipLateral | Overlay => {
                 (half_aperture, "half the aperture")
+            }
+            ChainedLateral => {
+                (half_aperture / self.targets(network).len() as f64, "half the aperture, in all")
             }
             Rotation => {
                 (10f64.to_radians(), "pixels are weighted as if their edges stayed upright")
@@ -124,7 +127,7 @@ impl ErrorModel {
     pub fn check(&self, network: &Network) -> Result<(), (ErrorKind, String)> {
         for source in &self.sources {
             let kind = source.kind;
-            if let Some(need) = source.needs(network, self.power) {
+            if let Some(need) = source.needs(network, self.beam_power) {
                 return Err((kind, need));
             }
             let bound = self.combined_bound(source, network);

@@ -7,6 +7,7 @@ mod limits;
 pub use draw::{Draw, LayerDraw, PixelError};
 pub use kind::{ErrorKind, Target};
 
+use crate::units::{Dimension, photon_energy, show_length, significant};
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
@@ -49,8 +50,8 @@ pub struct ErrorSource {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ErrorModel {
     pub sources: Vec<ErrorSource>,
-    /// The power that leaves the input plane, which noise is measured against.
-    pub power: Option<f64>,
+    /// The source's power before the object, which noise is measured against.
+    pub beam_power: Option<f64>,
 }
 
 impl Spread {
@@ -87,15 +88,60 @@ impl ErrorSource {
         Self { size: self.size * factor, ..self.clone() }
     }
 
+    /// The size cut to two figures, as a drawing would give it.
+    pub fn rounded_down(&self) -> Self {
+        let unit = 10f64.powf(self.size.abs().log10().floor() - 1.0);
+        let size = significant((self.size / unit * (1.0 + 1e-12)).trunc() * unit, 2);
+        Self {
+            size: size.parse().ok().filter(|size: &f64| size.is_finite()).unwrap_or(0.0),
+            ..self.clone()
+        }
+    }
+
+    /// Whether one build differs from the next.
+    pub(crate) fn is_random(&self) -> bool {
+        self.size != 0.0 && (self.spread != Spread::Fixed || self.kind.is_random())
+    }
+
+    /// As a profile gives it.
+    fn as_toml(&self) -> String {
+        let (kind, written) = (self.kind, self.kind.written(self.size));
+        let size = match kind.dimension() {
+            Dimension::Number => significant(written, 4),
+            dimension => format!("\"{}\"", dimension.show(written)),
+        };
+        if *self == Self::new(kind, self.size) {
+            return size;
+        }
+        let spread = Spread::NAMES.iter().filter(|name| name.1 == self.spread);
+        let mut keys = vec![format!("size={size}")];
+        keys.extend(spread.map(|name| format!("distribution=\"{}\"", name.0)));
+        keys.extend(self.only.iter().map(|only| {
+            format!("{}s={:?}", kind.target().noun(), Vec::from_iter(only.iter().map(|n| n + 1)))
+        }));
+        keys.extend(self.axis.map(|axis| format!("axis={}", serde_json::json!(axis))));
+        keys.extend(self.correlation.map(|far| format!("correlation=\"{}\"", show_length(far))));
+        format!("{{{}}}", keys.join(", "))
+    }
+
     /// Such as `lateral` or `lateral x, layers 2 3`.
     pub fn label(&self) -> String {
+        self.kind.name().to_owned() + &self.place()
+    }
+
+    /// Such as `sideways shift x, layers 2 3`.
+    pub fn in_words(&self) -> String {
+        self.kind.in_words().to_owned() + &self.place()
+    }
+
+    fn place(&self) -> String {
         let axis = self.axis.map_or("", |axis| if axis == Axis::X { " x" } else { " y" });
         let place = self.only.as_ref().map_or(String::new(), |only| {
             let numbers: Vec<String> = only.iter().map(|index| (index + 1).to_string()).collect();
             let plural = if only.len() == 1 { "" } else { "s" };
             format!(", {}{plural} {}", self.kind.target().noun(), numbers.join(" "))
         });
-        format!("{}{axis}{place}", self.kind.name())
+        format!("{axis}{place}")
     }
 
     /// Such as `±0.4 mm` or `σ = 0.1 rad`.
@@ -121,9 +167,41 @@ impl ErrorModel {
         known.map_or(ErrorSource::new(kind, size), |source| ErrorSource { size, ..source.clone() })
     }
 
+    /// As the value of `tolerance.errors` or `train.errors`.
+    pub(crate) fn as_toml(&self) -> String {
+        let of_kind = |&(name, kind): &(&str, ErrorKind)| {
+            match &Vec::from_iter(self.sources.iter().filter(|source| source.kind == kind))[..] {
+                [] => None,
+                [one] => Some(format!("{name}={}", one.as_toml())),
+                many => {
+                    // A list holds only tables.
+                    let tables = many.iter().map(|source| source.as_toml()).map(|value| {
+                        if value.starts_with('{') { value } else { format!("{{size={value}}}") }
+                    });
+                    Some(format!("{name}=[{}]", Vec::from_iter(tables).join(", ")))
+                }
+            }
+        };
+        format!("{{{}}}", Vec::from_iter(ErrorKind::NAMES.iter().filter_map(of_kind)).join(", "))
+    }
+
+    pub(crate) fn has_noise(&self) -> bool {
+        self.sources.iter().any(|source| source.kind.is_noise() && source.size != 0.0)
+    }
+
+    /// The r.m.s. noise of a reading of so many `watts`, with each noise at its full size.
+    pub fn noise_on(&self, watts: f64, wavelength: f64) -> f64 {
+        let variance = |source: &ErrorSource| match source.kind {
+            ErrorKind::DetectorNoise => source.size.powi(2),
+            ErrorKind::ShotNoise => watts * photon_energy(wavelength) * source.size.powi(2),
+            _ => 0.0,
+        };
+        self.sources.iter().map(variance).sum::<f64>().sqrt()
+    }
+
     /// The same power with other errors.
     pub fn with(&self, sources: impl IntoIterator<Item = ErrorSource>) -> Self {
-        Self { sources: sources.into_iter().collect(), power: self.power }
+        Self { sources: sources.into_iter().collect(), beam_power: self.beam_power }
     }
 
     pub fn scaled(&self, factor: f64) -> Self {

@@ -74,9 +74,9 @@ fn a_beam_shaper_has_no_objects_or_detectors() {
 
 #[test]
 fn the_sheet_opens_with_what_the_design_was_made_for() {
-    let (job, said) = (Job::new(SLM, [3, 5]), ["It was trained for gaps of 15 mm.".to_owned()]);
-    export_with_provenance(&job.design, &job.fabrication, &job.objects, &said, &job.path(""))
-        .unwrap();
+    let (job, said) = (Job::new(SLM, [3, 5]), vec!["It was trained for gaps of 15 mm.".to_owned()]);
+    let said = Brief { provenance: said, ..Brief::default() };
+    export_with_brief(&job.design, &job.fabrication, &job.objects, &said, &job.path("")).unwrap();
     let sheet = crate::files::read_text(&job.path("assembly.txt")).unwrap();
     assert!(sheet.starts_with("This design\n  It was trained for gaps of 15 mm.\n"), "{sheet}");
 }

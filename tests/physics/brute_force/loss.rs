@@ -47,8 +47,9 @@ impl Bench {
                 Scheme::Hybrid => shares.iter().sum(),
                 _ => shares[label],
             };
-            loss.cross_entropy * entropy + loss.mse * misses.map(|miss| miss * miss).sum::<f64>()
-                - loss.efficiency * delivered.ln()
+            loss.cross_entropy * entropy
+                + loss.mse * misses.map(|miss| miss * miss).sum::<f64>()
+                + loss.efficiency * (loss.efficiency_goal / delivered).ln().max(0.0)
         };
         let layers = self.network.layers.len();
         let roughness = (0..layers).map(|layer| self.roughness(layer)).sum::<f64>() / layers as f64;

@@ -1,10 +1,12 @@
-//! Smooth random warps, so that an image that is drawn again is not learnt by heart.
+//! Random changes to training images, so that one that is drawn again is not learnt by heart.
 
-use ndarray::{Array2, ArrayViewMut2};
+use ndarray::{Array2, ArrayViewMut2, s};
 use rand::{Rng, RngExt};
 
 /// The points along each side of the net that carries a warp.
 const KNOTS: usize = 3;
+/// The sides of an erased patch, as shares of the image's.
+const PATCH: std::ops::Range<f32> = 0.15..0.6;
 
 /// `values` at a fractional place, with the rim continued outwards.
 #[inline]
@@ -33,10 +35,33 @@ pub fn distort(mut image: ArrayViewMut2<f32>, share: f32, random: &mut impl Rng)
     }
 }
 
+/// Fills a random rectangle of `image` with noise (Zhong et al. 2020).
+pub fn erase(mut image: ArrayViewMut2<f32>, random: &mut impl Rng) {
+    let [rows, columns] = [image.nrows(), image.ncols()].map(|side| {
+        let length = (side as f32 * random.random_range(PATCH)).round() as usize;
+        let start = random.random_range(0..=side - length);
+        start..start + length
+    });
+    image.slice_mut(s![rows, columns]).map_inplace(|value| *value = random.random());
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::random::stream;
+
+    #[test]
+    fn an_erased_patch_is_one_rectangle_of_a_share_of_each_side() {
+        for seed in 0..20 {
+            let mut image = Array2::from_elem([20, 50], -1.0);
+            erase(image.view_mut(), &mut stream("erase", &[seed]));
+            let erased = image.mapv(|value| usize::from(value >= 0.0));
+            let [rows, columns] =
+                [0, 1].map(|axis| erased.sum_axis(ndarray::Axis(axis)).into_iter().max().unwrap());
+            assert!((3..=12).contains(&rows) && (8..=30).contains(&columns));
+            assert_eq!(erased.sum(), rows * columns);
+        }
+    }
 
     /// A ramp's value is the place that it was read from.
     #[test]
