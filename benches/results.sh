@@ -44,6 +44,7 @@ mnist/five-layers)
     ;;
 */five-layers) set -- differential --set detectors.readout=conventional "$@" ;;
 */hybrid) set -- hybrid --set network.repetition=true --set material= --set fabrication= --set fabrication.process=slm "$@" ;;
+*/mdunet-*) set -- "$row" --set train.efficiency=0 --set train.efficiency_goal= "$@" ;;
 *) set -- "$row" "$@" ;;
 esac
 

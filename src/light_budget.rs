@@ -92,15 +92,13 @@ impl LightBudget {
             vec![station(if images.is_some() { "object" } else { "input plane" }, object)];
         for (layer, (&real, &clear)) in (1..).zip(real.iter().zip(&clear)) {
             let is_output = layer > network.layers.len();
-            let absorbed = ratio(real, clear).min(absorbed_before);
+            // Light that skips a layer hides what that layer absorbs, so then only the total is told.
+            let is_told = network.skips.is_empty() || is_output;
+            let absorbed = if is_told { ratio(real, clear).min(absorbed_before) } else { 1.0 };
             stations.push(Station {
                 name: if is_output { "output plane".to_owned() } else { format!("layer {layer}") },
                 // So few images could leave less than all of them put on the detectors.
-                left: (luck * real).max(if network.skips.is_empty() || is_output {
-                    least
-                } else {
-                    0.0
-                }),
+                left: (luck * real).max(if is_told { least } else { 0.0 }),
                 material: ratio(absorbed, std::mem::replace(&mut absorbed_before, absorbed)),
             });
         }

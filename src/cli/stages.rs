@@ -142,15 +142,12 @@ fn verify(pipeline: &Pipeline) -> Result<Output> {
     ))
 }
 
-/// The advice with the options of this command that the files do not know of.
+/// The advice with this command's `--out`, which the files do not depend on.
 fn with_options(advice: &Advice, options: &Options) -> String {
     let out = options.out.as_ref().map(|out| out.to_string_lossy());
     let mut command = advice.command.clone();
     command
         .extend(out.map(|out| format!(" --out {}", shlex::try_quote(&out).unwrap_or(out.clone()))));
-    if options.keep_design && !advice.arguments.iter().any(|word| word == "--retrain") {
-        command += " --keep-design";
-    }
     format!("{}\n  {command}", advice.text)
 }
 

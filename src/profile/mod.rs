@@ -125,10 +125,14 @@ impl Profile {
         Self::read(self.document.clone(), overrides)
     }
 
-    /// The words that give this profile to a command: its path, and each `--set`.
-    pub fn arguments(&self) -> Vec<String> {
-        let sets = self.document.assignments().iter().flat_map(|set| ["--set".into(), set.clone()]);
-        [self.document.path().display().to_string()].into_iter().chain(sets).collect()
+    /// The file, or the name of a built-in profile.
+    pub fn path(&self) -> &Path {
+        self.document.path()
+    }
+
+    /// Each `section.key=value` that was set over its text.
+    pub fn overrides(&self) -> &[String] {
+        self.document.assignments()
     }
 
     /// Every file that the profile names, and its own.

@@ -68,7 +68,8 @@ pub struct Dossier<'a> {
     /// Whether training would now give other masks.
     pub is_outdated: bool,
     /// What gives the profile to a command.
-    pub arguments: &'a [String],
+    pub path: &'a Path,
+    pub overrides: &'a [String],
     pub verification: Option<&'a Verification>,
     pub assembly: Option<&'a Assembly>,
     pub references: &'a [Reference],
@@ -132,7 +133,7 @@ impl Dossier<'_> {
             figures: vec![design_figures::light_budget(self.light)],
             notes: vec![match design.network.skips.is_empty() {
                 true => "What the material passes and still does not arrive has missed the aperture, or fallen on a dark pixel.",
-                false => "The layers' rows are for the main path, which gains light where a skip path rejoins it.",
+                false => "The layers' rows are for the main path, which gains light where a skip path rejoins it. The material's part is given for all layers together.",
             }.to_owned(), "Efficiency, elsewhere on this page, is counted from behind the object.".to_owned()],
             ..Section::default()
         });

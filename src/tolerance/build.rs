@@ -18,11 +18,16 @@ pub struct Outcome {
     pub score: Score,
     pub compensation: Option<Compensation>,
     /// The share of its images that only one of it and the perfect build got right.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub disagreement: f64,
     /// The weakest source with which it meets the limits, in watts, if that was sought and any will do.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub least_power: Option<f64>,
+}
+
+/// A shard's checksum is of its trials as they are written, so older ones must be written as they were.
+fn is_zero(share: &f64) -> bool {
+    *share == 0.0
 }
 
 /// One build after its compensators.
@@ -43,7 +48,7 @@ fn least_factor(passes: impl Fn(f64) -> Result<bool>) -> Result<Option<f64>> {
         let middle = (low + high) / 2.0;
         *(if passes(middle.exp2())? { &mut high } else { &mut low }) = middle;
     }
-    Ok(Some(high.exp2()))
+    Ok((high < DOUBLINGS.0).then(|| high.exp2()))
 }
 
 impl<'a> Study<'a> {

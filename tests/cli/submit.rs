@@ -98,7 +98,7 @@ fn a_sweep_has_a_task_for_each_training_and_merges_into_the_comparison_of_one_ru
         );
     }
     let wider = submit(&desk, &format!("{sweep} --dry-run --set tolerance.trials=5"), &[], "");
-    assert_eq!(wider["to_run"], json!([1, 3]));
+    assert_eq!(wider["to_run"], json!([1, 2, 3, 4]));
 }
 
 #[test]

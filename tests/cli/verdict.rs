@@ -174,6 +174,46 @@ fn the_power_behind_the_object_is_no_longer_a_key() {
 }
 
 #[test]
+fn the_advice_on_light_mends_a_low_limit_and_noise_beside_another_error() {
+    let desk = desk();
+    let noise = "--set input.beam_power=1mW --set tolerance.errors.detector_noise";
+    let found = refused(
+        &desk,
+        &format!("{noise}=10uW --set tolerance.limits.accuracy=0.4"),
+        &["under the"],
+    );
+    mended(&desk, &found["advice"][0]);
+    let both = format!(
+        "{noise}=0.5uW --set tolerance.errors.lateral=0.5mm --set train.epochs=4 --keep-design"
+    );
+    let found = refused(&desk, &both, &["of the builds reach"]);
+    let after = followed(&desk, found["advice"].as_array().unwrap().last().unwrap());
+    assert!(number(&after["accuracy"]) > number(&after["perfect_accuracy"]) - 0.02, "{after:#}");
+}
+
+#[test]
+fn a_study_that_is_too_small_or_of_another_part_never_says_yes() {
+    let desk = desk();
+    for small in ["tolerance.trials=1", "tolerance.images=3"] {
+        let found = refused(&desk, &format!("--set {small}"), &["too few to tell"]);
+        mended(&desk, &found["advice"][0]);
+    }
+    refused(&desk, "--set material.index=1.3 --set optics.relief=thin", &["only thin layers"]);
+}
+
+#[test]
+fn a_beam_must_meet_its_limits_with_its_process_and_its_errors_together() {
+    let desk = desk();
+    desk.write("job.toml", HOLOGRAM);
+    ndarray_npy::write_npy(desk.path("mask.npy"), &(speckle() * 6.2)).unwrap();
+    let job = "--set fabrication={process='slm',levels=4} --set tolerance={trials=10,errors.phase='0.5rad'}";
+    let expected = number(&verdict(&desk, job)["expected_overlap"]);
+    let limit = |by: f64| format!("{job} --set tolerance.limits.overlap={}", expected + by);
+    refused(&desk, &limit(0.02), &["ideal design"]);
+    assert_eq!(verdict(&desk, &limit(-0.1))["works"], true);
+}
+
+#[test]
 fn each_advice_against_errors_helps() {
     let desk = desk();
     let errors = "--set tolerance.errors.lateral={size='0.5mm',distribution='normal',layers=[2]}";
@@ -186,7 +226,7 @@ fn each_advice_against_errors_helps() {
 #[test]
 fn too_little_light_is_blamed_on_what_takes_it() {
     let desk = desk();
-    let found = refused(&desk, "--set tolerance.limits.efficiency=0.2", &["light that misses"]);
+    let found = refused(&desk, "--set tolerance.limits.efficiency=0.07", &["light that misses"]);
     mended(&desk, &found["advice"][0]);
     let murky = "--set material={index=1.5,extinction=0.1} --set fabrication={process='print',base='2mm'} \
         --set optics.relief=thin --set verify.thick=false --set tolerance.limits.efficiency=0.1 --retrain";
@@ -197,7 +237,7 @@ fn too_little_light_is_blamed_on_what_takes_it() {
 #[test]
 fn parts_that_are_not_what_was_trained_get_a_no_until_they_are_trained_as_built() {
     let printed = "--set material.index=1.5 --set fabrication.process=print --set verify.thick_images=4 \
-        --set optics.pitch=0.4mm --set optics.gaps=6mm";
+        --set optics.pitch=0.4mm --set optics.gaps=6mm --set data.classes=";
     for (shortcut, words) in [
         ("optics.relief=thin", "as they are built"),
         ("network.activation=relu", "nonlinear steps"),

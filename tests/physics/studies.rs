@@ -38,8 +38,14 @@ fn recorded(
     })
 }
 
-/// Accuracy and efficiency, counted from the readings.
+/// Accuracy, counted from the readings, and efficiency, from the light without their noise.
 fn counted(design: &Design, draw: Draw) -> [f64; 2] {
+    let mut quiet = draw.clone();
+    quiet.detector_noise = 0.0;
+    [of_readings(design, draw)[0], of_readings(design, quiet)[1]]
+}
+
+fn of_readings(design: &Design, draw: Draw) -> [f64; 2] {
     let stimuli = Stimuli::new(&design.network, TEST.pixels.view());
     let shares = ENGINE.detect(&Scene::with(design, draw), &stimuli);
     let images = || shares.rows().into_iter().zip(&TEST.labels);

@@ -81,9 +81,10 @@ pub fn draw(area: &Area, lines: &Lines) -> Drawn {
     let is_whole = lines.logarithmic || points().all(|point| point.0.fract() == 0.0);
     let ticks = if is_whole { ((across.end - across.start) as usize + 1).min(7) } else { 7 };
     let mut chart = ChartBuilder::on(&area)
+        .margin_left(6)
         .margin_right(18)
         .x_label_area_size(46)
-        .y_label_area_size(62)
+        .y_label_area_size(58)
         .build_cartesian_2d(across.clone(), up)?;
     chart
         .configure_mesh()

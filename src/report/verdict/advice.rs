@@ -54,13 +54,19 @@ pub(super) fn remedy(kind: ErrorKind) -> &'static str {
 }
 
 impl Dossier<'_> {
-    fn advice(&self, text: String, keys: &[String], retrains: bool) -> Advice {
-        let mut arguments = [&["run".to_owned()], self.arguments].concat();
-        arguments.extend(keys.iter().flat_map(|key| ["--set".to_owned(), key.clone()]));
-        if retrains && self.train.is_some_and(|train| !train.for_process) {
-            arguments.extend(["--set", "train.for_process=true"].map(String::from));
-        }
-        arguments.extend(retrains.then(|| "--retrain".to_owned()));
+    pub(super) fn advice(&self, text: String, keys: &[String], retrains: bool) -> Advice {
+        let as_built = self.train.filter(|train| retrains && !train.for_process);
+        let keys = Vec::from_iter(
+            keys.iter().cloned().chain(as_built.map(|_| "train.for_process=true".into())),
+        );
+        let key = |assignment: &String| assignment.split('=').next().map(str::to_owned);
+        let stands = |given: &&String| keys.iter().all(|new| key(new) != key(given));
+        let mut arguments = vec!["run".to_owned(), self.path.display().to_string()];
+        let assignments = self.overrides.iter().filter(stands).chain(&keys);
+        arguments.extend(assignments.flat_map(|one| ["--set".to_owned(), one.clone()]));
+        let design =
+            if retrains { Some("--retrain") } else { self.is_outdated.then_some("--keep-design") };
+        arguments.extend(design.map(str::to_owned));
         let quoted = arguments.iter().map(|word| shlex::try_quote(word).unwrap_or(word.into()));
         Advice { text, command: format!("d2fab {}", Vec::from_iter(quoted).join(" ")), arguments }
     }
@@ -121,26 +127,26 @@ impl Dossier<'_> {
             format!("train.efficiency={}", significant(weight, 2)),
             format!("train.efficiency_goal={}", significant((2.0 * wanted).min(1.0), 2)),
         ];
-        let text =
-            "Training can gather the light that misses the detector, at some cost in accuracy.";
+        let text = "Training can gather the light that misses the detector, at some cost in accuracy. Larger detectors or more layers gather more.";
         self.design.network.classifies().then(|| self.advice(text.to_owned(), &keys, true))
     }
 
-    /// For noise that drowns a signal which is now so many times its size.
-    pub(super) fn stronger_source(&self, signal_to_noise: f64) -> Option<Advice> {
-        let least = self.findings?.monte_carlo.least_beam_power_w;
-        let clear = self.tolerance.errors.beam_power? * CLEAR_SIGNAL / signal_to_noise;
-        let watts =
-            Some(least.map_or(clear, |least| 2.0 * least)).filter(|watts| watts.is_finite())?;
-        let watts = Dimension::Power.show(significant(watts, 2).parse().ok()?);
-        let text = format!(
-            "There is too little light for the detectors' noise. Use a source of {watts}, or quieter detectors."
-        );
-        Some(self.advice(
-            text,
-            &[format!("input.beam_power={}", watts.replace(' ', "").replace('µ', "u"))],
-            false,
+    /// The key for a source of twice the least power, or else of one that leaves the noise far behind.
+    fn stronger_key(&self) -> Option<String> {
+        let ratio = self.signal_to_noise().filter(|&ratio| ratio < CLEAR_SIGNAL)?;
+        let clear = self.tolerance.errors.beam_power? * CLEAR_SIGNAL / ratio;
+        let watts = self.least_power().map_or(clear, |least| 2.0 * least);
+        let watts = significant(watts, 2).parse().ok().filter(|watts: &f64| watts.is_finite())?;
+        Some(format!(
+            "input.beam_power={}",
+            Dimension::Power.show(watts).replace(' ', "").replace('µ', "u")
         ))
+    }
+
+    /// For noise that drowns the signal.
+    pub(super) fn stronger_source(&self) -> Option<Advice> {
+        let text = "There is too little light for the detectors' noise. Use a stronger source, or quieter detectors.";
+        Some(self.advice(text.to_owned(), &[self.stronger_key()?], false))
     }
 
     /// For errors that cost too much: tighter tolerances, or a design that bears them.
@@ -164,20 +170,18 @@ impl Dossier<'_> {
                 (text.to_owned(), errors.with(errors.sources.iter().map(scaled)))
             }
         };
-        let mut advice = Vec::new();
-        if self.design.network.classifies() {
-            advice.extend(self.vaccine(findings).map(|errors| {
-                let text =
-                    "Train with the errors in the loop, so that the design bears them.".to_owned();
-                self.advice(text, &[format!("train.errors={}", errors.as_toml())], true)
-            }));
-        }
-        advice.push(self.advice(
-            tighter.0,
-            &[format!("tolerance.errors={}", tighter.1.as_toml())],
-            false,
-        ));
-        advice
+        let source = self.stronger_key().filter(|_| self.least_power().is_none());
+        let with_source = |mut text: String, key: String, retrains| {
+            text.extend(source.iter().map(|_| " The noise needs a stronger source too."));
+            self.advice(text, &[&[key], source.as_slice()].concat(), retrains)
+        };
+        let vaccine = self.vaccine(findings).filter(|_| self.design.network.classifies()).map(|errors| {
+            let text = "One way is to train with the errors in the loop, so that the design bears them.";
+            with_source(text.to_owned(), format!("train.errors={}", errors.as_toml()), true)
+        });
+        let tighter =
+            with_source(tighter.0, format!("tolerance.errors={}", tighter.1.as_toml()), false);
+        vaccine.into_iter().chain([tighter]).collect()
     }
 
     /// The errors of training, with the most harmful of the study's if it has not met them yet.
@@ -193,6 +197,7 @@ impl Dossier<'_> {
             }
             None => errors.sources.clone(),
         };
+        harmful.retain(|error| !error.kind.is_noise());
         harmful.retain(|error| {
             !known.iter().any(|met| met.kind == error.kind && met.size >= error.size)
         });

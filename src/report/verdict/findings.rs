@@ -9,7 +9,7 @@ use crate::report::tables::{
     budget_outcome, effort, interval, limits, points, watts_between, with_interval,
 };
 use crate::tolerance::{Findings, Limits};
-use crate::units::{Dimension, show_share, significant};
+use crate::units::{Dimension, counted, show_share, significant};
 use crate::verify::NO_LOSS;
 
 /// Such as "63 %" or "1/270".
@@ -43,30 +43,28 @@ impl Dossier<'_> {
     }
 
     fn accuracy_finding(&self, verdict: &Verdict) -> String {
-        let merit = self.design.network.merit();
         let perfect = with_interval(verdict.perfect_accuracy, verdict.perfect_accuracy_interval);
-        let Some(study) = self.findings.map(|findings| &findings.monte_carlo) else {
-            return match self.guess {
-                Some(_) => format!(
-                    "Expect {perfect} {merit} of a perfect build, on {} test images.",
-                    verdict.images
-                ),
-                None => format!(
-                    "Expect {} {merit} with the ideal design's field.",
-                    show_share(verdict.expected_accuracy)
-                ),
-            };
-        };
-        let (mean, ends) = (show_share(verdict.accuracy), interval(verdict.accuracy_interval));
-        match self.guess {
-            Some(_) => format!(
-                "Expect {mean} {merit} as built (95 % interval: {ends}), from {}. A perfect build reaches {perfect}.",
-                effort(study)
+        let mean = with_interval(verdict.accuracy, Some(verdict.accuracy_interval));
+        let (expected, images) =
+            (show_share(verdict.expected_accuracy), counted(verdict.images, "test image"));
+        let is_less = verdict.expected_accuracy < verdict.accuracy - NO_LOSS;
+        match (self.findings.map(|findings| effort(&findings.monte_carlo)), self.guess) {
+            (Some(effort), Some(_)) if is_less => format!(
+                "Expect at most {expected} accuracy of the exported parts. The study's simpler model gives {mean}, from {effort}, and {perfect} for a perfect build."
             ),
-            None => format!(
-                "Expect {mean} {merit} with a perfect build's field (95 % interval: {ends}), from {}.",
-                effort(study)
+            (Some(effort), Some(_)) => format!(
+                "Expect an accuracy of {mean} as built, from {effort}. A perfect build reaches {perfect}."
             ),
+            (None, Some(_)) if is_less => format!(
+                "Expect at most {expected} accuracy of the exported parts. The profile's simpler model gives {perfect}, on {images}."
+            ),
+            (None, Some(_)) => {
+                format!("Expect an accuracy of {perfect} of a perfect build, on {images}.")
+            }
+            (Some(effort), None) => format!(
+                "Expect {expected} overlap with the ideal design's field. Errors alone leave {mean}, from {effort}."
+            ),
+            (None, None) => format!("Expect {expected} overlap with the ideal design's field."),
         }
     }
 
@@ -84,18 +82,19 @@ impl Dossier<'_> {
                 ends.map(|ends| format!(" ({})", watts_between(ends.map(|end| end * source))));
             text += &format!(": {}{}", watts_between([watts; 2]), between.unwrap_or_default());
         }
-        text.extend(
-            verdict
-                .signal_to_noise
-                .map(|ratio| format!(", for a signal-to-noise ratio of {}", significant(ratio, 2))),
-        );
+        text.extend(verdict.signal_to_noise.map(|ratio| {
+            format!(", for a signal-to-noise ratio of {} in each reading", significant(ratio, 2))
+        }));
         text += ".";
         text.extend(verdict.least_beam_power_w.map(|least| {
             format!(" The least source that meets the limits is {}.", watts_between([least; 2]))
         }));
-        text.extend(
-            (self.light.delivered() < 0.5).then(|| format!(" {}", self.largest_sink(false))),
-        );
+        let sink = self.largest_sink(false);
+        if self.light.delivered() < 0.5
+            && !verdict.reasons.iter().any(|reason| reason.contains(&sink))
+        {
+            text += &format!(" {sink}");
+        }
         text
     }
 
@@ -141,8 +140,8 @@ impl Dossier<'_> {
                 false => (format!("though no loss of {merit} shows"), String::new()),
             };
             lines.push(format!(
-                "The error that matters {rank} is {} {}, {cost}.{budget}{advice}",
-                error.label(),
+                "The error that matters {rank} is {} of {}, {cost}.{budget}{advice}",
+                error.in_words(),
                 error.show_size()
             ));
         }

@@ -68,6 +68,15 @@ impl Dossier<'_> {
         errors.has_noise().then(|| if watts > 0.0 { watts / noise } else { 0.0 })
     }
 
+    /// The weakest source that meets the limits, with a signal that is not under the noise.
+    fn least_power(&self) -> Option<f64> {
+        let is_useful = self.guess?.is_beaten_by(self.evaluation.score.accuracy);
+        let least = self.findings?.monte_carlo.least_beam_power_w.filter(|_| is_useful)?;
+        // The ratio grows as the power, or with shot noise as its root.
+        let (power, ratio) = (self.tolerance.errors.beam_power?, self.signal_to_noise()?);
+        Some(least.max(power / ratio.min(ratio * ratio)))
+    }
+
     /// The mean accuracy and its interval. Errors help only by luck, so neither exceeds the perfect build's.
     fn mean_accuracy(&self) -> (f64, [f64; 2]) {
         let perfect = self.evaluation.score.accuracy;
@@ -118,7 +127,7 @@ impl Dossier<'_> {
             builds: study.map_or(0, |study| study.trials),
             detector_power_w: self.detector_power(),
             signal_to_noise: self.signal_to_noise(),
-            least_beam_power_w: study.and_then(|study| study.least_beam_power_w),
+            least_beam_power_w: self.least_power(),
             light: self.light.clone(),
             expected_accuracy,
             expected_efficiency,
