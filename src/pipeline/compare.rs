@@ -225,7 +225,7 @@ impl<'a> Contest<'a> {
         let comparison = Comparison { designs, vote };
         let scores: Vec<Vec<Score>> = trials
             .iter()
-            .map(|runs| runs.iter().flatten().map(|outcome| outcome.score.clone()).collect())
+            .map(|runs| runs[0].iter().map(|outcome| outcome.score.clone()).collect())
             .collect();
         folder.publish(COMPARISON, Record::default(), |out| {
             for ((one, settings), runs) in self.contenders.iter().zip(&self.studies).zip(&trials) {

@@ -50,12 +50,13 @@ pub fn sweeps(
     let figure = |Sweep { error, points }: &Sweep| {
         let (axis, unit) = size_axis(error, largest(points));
         let of_design = |(name, findings): &(&str, &Findings)| {
-            let sweep = findings.sweeps.iter().find(|sweep| sweep.error == *error)?;
-            Some(curve(name, &sweep.points, unit))
+            let sweep = findings.sweeps.iter().find(|sweep| sweep.error == *error);
+            sweep.map_or_else(Series::default, |sweep| curve(name, &sweep.points, unit))
         };
         let lines = Lines {
             axes: [axis, format!("{merit} (%)")],
-            series: designs.iter().filter_map(of_design).collect(),
+            // A design without this error gets an empty curve, so that each keeps its style.
+            series: designs.iter().map(of_design).collect(),
             levels: references.iter().map(|r| (r.name.clone(), 100.0 * r.accuracy)).collect(),
             logarithmic: false,
         };

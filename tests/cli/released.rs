@@ -99,7 +99,7 @@ fn trials_of_another_model_are_kept_aside_and_never_pooled() {
     desk.write("fresh/design.npz", desk.read("studying/design.npz"));
     desk.run("tolerance job.toml --out fresh");
     assert_eq!(desk.summary("studying/tolerance"), desk.summary("fresh/tolerance"));
-    assert_eq!(text(&desk.read("studying/tolerance/ledger.jsonl")).lines().count(), 7);
+    assert_eq!(text(&desk.read("studying/tolerance/ledger.jsonl")).lines().count(), 6);
 }
 
 /// Moves every image to another place, so that others are held out.

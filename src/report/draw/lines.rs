@@ -27,7 +27,7 @@ fn legend(lines: &Lines) -> Vec<(String, (i32, i32))> {
     let (mut x, mut y) = (20, 0);
     let place = |name: &String| {
         let name = fitted(name, 48);
-        let width = text_width(&name) + 50;
+        let width = if name.is_empty() { 0 } else { text_width(&name) + 50 };
         if x > 20 && x + width > WIDTH {
             (x, y) = (20, y + ROW);
         }
@@ -115,6 +115,9 @@ pub fn draw(area: &Area, lines: &Lines) -> Drawn {
         (x - corner.0, y - corner.1)
     };
     for (index, (name, (x, y))) in legend(lines).into_iter().enumerate() {
+        if lines.series.get(index).is_some_and(|series| series.points.is_empty()) {
+            continue;
+        }
         let sample = [(x, y), (x + 32, y)];
         if let Some(series) = lines.series.get(index) {
             let points = Vec::from_iter(series.points.iter().map(|&(x, y)| place((along(x), y))));
